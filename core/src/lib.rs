@@ -1,0 +1,1 @@
+//! Rowcall's rules, free of I/O and clocks.

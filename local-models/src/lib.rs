@@ -1,0 +1,1 @@
+//! Runs a small Hugging Face chat model inside the worker.

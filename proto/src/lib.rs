@@ -1,0 +1,1 @@
+//! The gRPC contract, the queue's messages and the stored records.

@@ -1,0 +1,1 @@
+//! Carries messages between the leader and workers, through Redis or memory.

@@ -1,0 +1,1 @@
+//! Stand-in services and real servers for tests and benchmarks.

@@ -1,0 +1,1 @@
+//! Calls models for jobs, and reports each step.
