@@ -1,0 +1,124 @@
+//! Settles a delimited file's delimiter and header line. The extension names a delimiter, and csv-nose may
+//! propose another. A proposal counts only if it splits the header, since sentences are full of punctuation.
+
+use csv_nose::Sniffer;
+
+use super::{
+    Limits, ReadOptions, header,
+    records::{Record, Records},
+    text::Source,
+};
+use crate::error::{Cause, Fault};
+
+const DELIMITERS: [u8; 4] = *b",;\t|";
+const SAMPLE_RECORDS: usize = 50;
+const SAMPLE_BYTES: usize = 1024 * 1024;
+const SNIFFED_BYTES: usize = 32 * 1024;
+
+pub struct Dialect {
+    pub delimiter: u8,
+    pub header_line: u64,
+}
+
+pub fn delimiter_name(delimiter: u8) -> String {
+    match delimiter {
+        b',' => "comma".to_owned(),
+        b';' => "semicolon".to_owned(),
+        b'\t' => "tab".to_owned(),
+        b'|' => "pipe".to_owned(),
+        other => format!("{:?}", char::from(other)),
+    }
+}
+
+/// `usual` is the delimiter that the extension names.
+pub fn settle(source: &Source, usual: u8, options: &ReadOptions) -> Result<Dialect, Fault> {
+    if options.delimiter.is_some_and(|delimiter| !delimiter.is_ascii() || b"\"\r\n".contains(&delimiter)) {
+        return Err(Cause::BadDelimiter.into());
+    }
+    let limits = options.limits();
+    let mut text = source.text_from(1, limits.row_bytes)?;
+    let first_line = text.next_line(limits.row_bytes)?.map_or("", |(_, line)| line);
+    if options.encoding.is_none() && first_line.contains('\0') {
+        return Err(Cause::NotText.into());
+    }
+    // Excel obeys a first line such as `sep=;`, so some exporters write one.
+    let declared = DELIMITERS.into_iter().find(|&d| first_line.as_bytes().strip_prefix(b"sep=") == Some(&[d]));
+    let line = options.header_row.unwrap_or(if declared.is_some() { 2 } else { 1 });
+    let start = Start { source, line, limits, is_header: options.header_row.is_some() };
+    let delimiter = match options.delimiter.or(declared) {
+        Some(delimiter) => delimiter,
+        None => start.delimiter(usual)?,
+    };
+    let records = start.records(delimiter)?;
+    let header_line = records.get(start.header(&records)?).map(|header| header.line);
+    match (options.header_row, header_line) {
+        (Some(wanted), found) if found != Some(wanted) => Err(Cause::NoHeaderThere(wanted).into()),
+        (_, Some(header_line)) => Ok(Dialect { delimiter, header_line }),
+        (_, None) => Err(Cause::Empty.into()),
+    }
+}
+
+/// The part of the file in which the header is looked for.
+struct Start<'a> {
+    source: &'a Source<'a>,
+    line: u64,
+    limits: Limits,
+    is_header: bool,
+}
+
+impl Start<'_> {
+    fn delimiter(&self, usual: u8) -> Result<u8, Fault> {
+        let Some(proposed) = self.sniff()?.filter(|&proposed| proposed != usual) else { return Ok(usual) };
+        // A fault under one delimiter only speaks against it. The chosen one meets its faults again.
+        let records = self.records(proposed).unwrap_or_default();
+        let by_usual = self.records(usual).unwrap_or_default();
+        let usual_width = by_usual.first().map_or(0, |first| first.width);
+        let usual_fits = usual_width > 1 && by_usual.iter().all(|record| record.width == usual_width);
+        let index = match self.header(&records) {
+            Ok(index) => index,
+            Err(_) if usual_width > 1 => return Ok(usual),
+            Err(ambiguous) => return Err(ambiguous),
+        };
+        let Some([header, rows @ ..]) = records.get(index..) else { return Ok(usual) };
+        let proposed_fits = header.width > 1 && header::heads_table(header, rows);
+        if usual_fits && proposed_fits && usual == b',' && index == 0 {
+            return Err(Cause::AmbiguousDelimiter(delimiter_name(usual), delimiter_name(proposed)).at(header.line));
+        }
+        let splits_header = header.width > 1 && (proposed_fits || usual_width < header.width);
+        Ok(if splits_header && !usual_fits { proposed } else { usual })
+    }
+
+    fn sniff(&self) -> Result<Option<u8>, Fault> {
+        let mut text = self.source.text_from(self.line, self.limits.row_bytes)?;
+        let mut sample = Vec::new();
+        while let Ok(Some((_, line))) = text.next_line(SNIFFED_BYTES - sample.len().min(SNIFFED_BYTES)) {
+            // csv-nose cannot be told which delimiters and quotes to try, so the others are hidden from it.
+            let shown = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'"' || DELIMITERS.contains(&byte);
+            sample.extend(line.bytes().map(|byte| if shown(byte) { byte } else { b'x' }));
+            sample.extend((!line.is_empty()).then_some(b'\n'));
+        }
+        Ok(Sniffer::new().sniff_bytes(&sample).ok().map(|found| found.dialect.delimiter))
+    }
+
+    /// The first records, up to the first broken one.
+    fn records(&self, delimiter: u8) -> Result<Vec<Record>, Fault> {
+        let mut records =
+            Records::new(self.source.text_from(self.line, self.limits.row_bytes)?, delimiter, self.limits);
+        let (mut sample, mut bytes) = (Vec::new(), 0);
+        while sample.len() < 3 || (sample.len() < SAMPLE_RECORDS && bytes < SAMPLE_BYTES) {
+            match records.next_record() {
+                Ok(Some(record)) => {
+                    bytes += record.cells.iter().map(|cell| cell.len() + size_of::<String>()).sum::<usize>();
+                    sample.push(record);
+                }
+                Err(fault) if sample.is_empty() => return Err(fault),
+                Ok(None) | Err(_) => break,
+            }
+        }
+        Ok(sample)
+    }
+
+    fn header(&self, records: &[Record]) -> Result<usize, Fault> {
+        if self.is_header { Ok(0) } else { header::find(records) }
+    }
+}

@@ -1,0 +1,72 @@
+//! Tells a title from a header. The first record is the header unless there is evidence of a table below it;
+//! where the evidence supports both readings, the user is asked.
+
+use super::records::{Record, is_filled};
+use crate::error::{Cause, Fault};
+
+const MAX_TITLE_LINES: usize = 10;
+
+/// The index of the header among the file's first records.
+pub fn find(records: &[Record]) -> Result<usize, Fault> {
+    for index in 1..records.len().min(MAX_TITLE_LINES + 1) {
+        let (titles, header, rows) = (&records[..index], &records[index], &records[index + 1..]);
+        if !could_be_titles(titles, header) || !heads_table(header, rows) {
+            continue;
+        }
+        if filled(header).next().is_some_and(|(_, name)| is_number(name)) {
+            break;
+        }
+        if heads_numbers(header, rows) {
+            return Ok(index);
+        }
+        let padded = titles[0].width == header.width;
+        // One column of sentences: punctuation, unlike a delimiter, has a space after it.
+        if !padded && filled(header).skip(1).any(|(_, name)| name.starts_with(' ') || ends_sentence(name)) {
+            break;
+        }
+        let several_words = filled(&titles[0]).any(|(_, title)| title.trim().contains(' '));
+        let all_names = filled(header).all(|(_, name)| !is_number(name) && !ends_sentence(name));
+        if header.follows_empty_row || (all_names && (padded || several_words)) {
+            return Ok(index);
+        }
+        return Err(Cause::AmbiguousHeader(header.line).at(titles[0].line));
+    }
+    Ok(0)
+}
+
+/// Whether four rows in five have the header's shape. The rest may be broken, and are refused when reached.
+pub fn heads_table(header: &Record, rows: &[Record]) -> bool {
+    let fitting = rows.iter().filter(|row| row.width == header.width && row.used_width() <= header.used_width());
+    rows.iter().any(|row| filled(row).count() > 1) && fitting.count() * 5 >= rows.len() * 4
+}
+
+/// A title fills one cell, or fewer than the header if an empty row sets it apart. It starts no further right
+/// than the header, unlike a header that leaves its index column unnamed.
+fn could_be_titles(titles: &[Record], header: &Record) -> bool {
+    let names = filled(header).count();
+    let most_cells = if header.follows_empty_row { names - 1 } else { 1 };
+    let first_column = |record| filled(record).next().map(|(column, _)| column);
+    names > 1
+        && first_column(&titles[0]) <= first_column(header)
+        && titles.iter().all(|title| filled(title).count() <= most_cells)
+}
+
+/// Whether some name stands above nothing but numbers.
+fn heads_numbers(header: &Record, rows: &[Record]) -> bool {
+    let holds_numbers =
+        |column| rows.iter().all(|row| row.cells.get(column).is_some_and(|cell: &String| is_number(cell)));
+    rows.len() > 1 && filled(header).any(|(column, name)| !is_number(name) && holds_numbers(column))
+}
+
+fn filled(record: &Record) -> impl Iterator<Item = (usize, &str)> {
+    record.cells.iter().map(String::as_str).enumerate().filter(|(_, cell)| is_filled(cell))
+}
+
+/// Dates, times and amounts count as numbers.
+fn is_number(cell: &str) -> bool {
+    cell.contains(|c: char| c.is_ascii_digit()) && !cell.contains(char::is_alphabetic)
+}
+
+fn ends_sentence(cell: &str) -> bool {
+    cell.ends_with(['.', '!', '。'])
+}

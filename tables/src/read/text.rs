@@ -1,0 +1,195 @@
+//! A file as a moving window of text, with its line number. chardetng names the encoding and encoding_rs
+//! decodes it. Invalid bytes are a fault once the text before them is used up; they are never replaced.
+
+use std::{
+    fs::{self, File},
+    io::Read,
+    path::Path,
+};
+
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use encoding_rs::{Decoder, DecoderResult, Encoding};
+use memchr::{memchr2, memchr2_iter};
+
+use crate::error::{Cause, Fault};
+
+const CHUNK_BYTES: usize = 64 * 1024;
+
+/// A file of known encoding, which can be read from its start more than once.
+pub struct Source<'a> {
+    path: &'a Path,
+    encoding: &'static Encoding,
+}
+
+impl<'a> Source<'a> {
+    pub fn new(path: &'a Path, encoding: Option<&str>) -> Result<Self, Fault> {
+        let metadata = fs::metadata(path)?;
+        if !metadata.is_file() {
+            return Err(if metadata.is_dir() { Cause::Folder } else { Cause::NotRegular }.into());
+        }
+        let named = encoding.map(encoding_named).transpose()?;
+        let mut file = File::open(path)?;
+        let mut sample = Vec::new();
+        read_onto(&mut file, &mut sample, CHUNK_BYTES)?;
+        if let Some(encoding) = Encoding::for_bom(&sample).map(|(encoding, _)| encoding).or(named) {
+            return Ok(Self { path, encoding });
+        }
+        // ASCII tells nothing about the encoding, so the sample starts where the ASCII ends.
+        while !sample.is_empty() && sample.is_ascii() {
+            sample.clear();
+            read_onto(&mut file, &mut sample, CHUNK_BYTES)?;
+        }
+        read_onto(&mut file, &mut sample, CHUNK_BYTES)?;
+        let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+        detector.feed(&sample, false);
+        Ok(Self { path, encoding: detector.guess(None, Utf8Detection::Allow) })
+    }
+
+    pub fn encoding_name(&self) -> &'static str {
+        name_of(self.encoding)
+    }
+
+    /// The text from the start of `line`, or from its end if it is shorter.
+    pub fn text_from(&self, line: u64, max_line_bytes: usize) -> Result<Text, Fault> {
+        let mut text = Text {
+            file: File::open(self.path)?,
+            decoder: self.encoding.new_decoder_with_bom_removal(),
+            bytes: Vec::new(),
+            window: String::new(),
+            start: 0,
+            line: 1,
+            rest: Rest::Unread,
+        };
+        while text.line < line && text.next_line(max_line_bytes)?.is_some() {}
+        Ok(text)
+    }
+}
+
+fn read_onto(file: &mut File, bytes: &mut Vec<u8>, count: usize) -> std::io::Result<usize> {
+    bytes.reserve(count);
+    file.take(count as u64).read_to_end(bytes)
+}
+
+/// Takes the Encoding Standard's labels, and the names from Windows and Python that it lacks.
+fn encoding_named(name: &str) -> Result<&'static Encoding, Cause> {
+    let label = match name.to_ascii_lowercase().replace(['-', '_'], "").as_str() {
+        "cp949" | "ms949" | "uhc" | "euckr" => "euc-kr",
+        "cp932" => "shift_jis",
+        "utf8" | "utf8sig" => "utf-8",
+        "utf16" | "utf16le" => "utf-16le",
+        "utf16be" => "utf-16be",
+        "latin1" => "latin1",
+        _ => name,
+    };
+    Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| Cause::UnknownEncoding(name.to_owned()))
+}
+
+fn name_of(encoding: &'static Encoding) -> &'static str {
+    // What the Encoding Standard calls EUC-KR is Windows' superset of it.
+    if encoding == encoding_rs::EUC_KR { "CP949" } else { encoding.name() }
+}
+
+/// What follows the window.
+#[derive(PartialEq)]
+enum Rest {
+    Unread,
+    Invalid,
+    Nothing,
+}
+
+pub struct Text {
+    file: File,
+    decoder: Decoder,
+    bytes: Vec<u8>,
+    window: String,
+    start: usize,
+    line: u64,
+    rest: Rest,
+}
+
+impl Text {
+    /// The text that is decoded and not yet consumed.
+    pub fn pending(&self) -> &str {
+        &self.window[self.start..]
+    }
+
+    /// The line on which the pending text starts.
+    pub fn line(&self) -> u64 {
+        self.line
+    }
+
+    /// Whether the pending text is all that is left.
+    pub fn is_complete(&self) -> bool {
+        self.rest == Rest::Nothing
+    }
+
+    pub fn consume(&mut self, bytes: usize, line_breaks: u64) {
+        self.start += bytes;
+        self.line += line_breaks;
+    }
+
+    /// Reads as much again as is pending, so that scanning a long row anew after each call stays linear.
+    pub fn extend(&mut self) -> Result<(), Fault> {
+        match self.rest {
+            Rest::Unread => {}
+            Rest::Nothing => return Ok(()),
+            Rest::Invalid => {
+                let line = self.line + line_breaks(self.pending());
+                return Err(Cause::InvalidBytes(name_of(self.decoder.encoding())).at(line));
+            }
+        }
+        self.window.drain(..self.start);
+        self.start = 0;
+        self.bytes.clear();
+        let last = read_onto(&mut self.file, &mut self.bytes, self.window.len().max(CHUNK_BYTES))? == 0;
+        let mut bytes = self.bytes.as_slice();
+        loop {
+            self.window.reserve(bytes.len() + 16);
+            let (result, read) = self.decoder.decode_to_string_without_replacement(bytes, &mut self.window, last);
+            bytes = &bytes[read..];
+            self.rest = match result {
+                DecoderResult::OutputFull => continue,
+                DecoderResult::Malformed(..) => Rest::Invalid,
+                DecoderResult::InputEmpty if last => Rest::Nothing,
+                DecoderResult::InputEmpty => Rest::Unread,
+            };
+            return Ok(());
+        }
+    }
+
+    /// The next line's number, and its text without the line break.
+    pub fn next_line(&mut self, max_bytes: usize) -> Result<Option<(u64, &str)>, Fault> {
+        loop {
+            let pending = self.pending().as_bytes();
+            let length = memchr2(b'\n', b'\r', pending).unwrap_or(pending.len());
+            if length > max_bytes {
+                return Err(Cause::RowTooLarge(max_bytes).at(self.line));
+            }
+            if pending.is_empty() && self.is_complete() {
+                return Ok(None);
+            }
+            if let Some(ending) = line_ending(&pending[length..], self.is_complete()) {
+                let (line, start) = (self.line, self.start);
+                self.consume(length + ending, 1);
+                return Ok(Some((line, &self.window[start..start + length])));
+            }
+            self.extend()?;
+        }
+    }
+}
+
+/// The length of the line break that `rest` starts with, or `None` if only more text can tell.
+pub fn line_ending(rest: &[u8], complete: bool) -> Option<usize> {
+    match rest {
+        [] | [b'\r'] if !complete => None,
+        [] => Some(0),
+        [b'\r', b'\n', ..] => Some(2),
+        _ => Some(1),
+    }
+}
+
+/// Counts LF, CRLF and CR.
+pub fn line_breaks(text: &str) -> u64 {
+    let bytes = text.as_bytes();
+    memchr2_iter(b'\n', b'\r', bytes).filter(|&at| !bytes[at..].starts_with(b"\r\n")).count() as u64
+}

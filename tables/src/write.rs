@@ -1,0 +1,85 @@
+//! Writes rows. Each format is a [`Table`]. A file appears whole at `finish`, or not at all.
+
+mod delimited;
+mod draft;
+mod formula;
+mod json_lines;
+
+use std::{
+    io::Write,
+    path::{Path, PathBuf},
+};
+
+use crate::{
+    Error, Format, Row,
+    error::{Cause, Fault},
+};
+use delimited::Delimited;
+use draft::Draft;
+use json_lines::JsonLines;
+
+const BUFFER_BYTES: usize = 64 * 1024;
+
+/// What a finished writer changed on the way.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Written {
+    /// Cells and column names that got a leading apostrophe, lest a spreadsheet run them.
+    pub guarded_cells: u64,
+}
+
+/// An output of one format.
+trait Table: Send {
+    fn write(&mut self, row: &Row) -> Result<(), Fault>;
+    fn finish(self: Box<Self>) -> Result<Written, Fault>;
+}
+
+/// A table being written. Dropping it leaves an earlier file at the same path as it was.
+pub struct Writer {
+    name: PathBuf,
+    table: Box<dyn Table>,
+    columns: usize,
+    failed: bool,
+}
+
+impl Writer {
+    /// Starts a file in the format of its extension. `exact` turns the guard against formulas off.
+    pub fn create(path: &Path, columns: &[String], exact: bool) -> Result<Self, Error> {
+        let format = Format::of(path)?;
+        let draft = Draft::create(path).map_err(|fault| fault.in_file(path))?;
+        let table: Box<dyn Table> = match format {
+            Format::Csv => Box::new(Delimited::new(draft, b',', columns, exact)),
+            Format::Tsv => Box::new(Delimited::new(draft, b'\t', columns, exact)),
+            Format::JsonLines => Box::new(JsonLines::new(draft, columns, Draft::publish)),
+        };
+        Ok(Self { name: path.to_owned(), table, columns: columns.len(), failed: false })
+    }
+
+    /// Starts JSON Lines on any sink, such as standard output. Rows are buffered until `finish`, up to 64 KiB.
+    pub fn json_lines(sink: Box<dyn Write + Send>, columns: &[String]) -> Self {
+        let table = Box::new(JsonLines::new(sink, columns, |mut sink| sink.flush()));
+        Self { name: "output".into(), table, columns: columns.len(), failed: false }
+    }
+
+    /// Adds a row, which must have one cell per column.
+    pub fn write(&mut self, row: &Row) -> Result<(), Error> {
+        let result = if row.cells.len() == self.columns {
+            self.table.write(row)
+        } else {
+            Err(Cause::WrongWidth { cells: row.cells.len(), columns: self.columns }.into())
+        };
+        self.failed |= result.is_err();
+        result.map_err(|fault| fault.in_file(&self.name))
+    }
+
+    /// Flushes, and gives a file its name. Refuses if any `write` failed.
+    pub fn finish(self) -> Result<Written, Error> {
+        let result = if self.failed { Err(Cause::Incomplete.into()) } else { self.table.finish() };
+        result.map_err(|fault| fault.in_file(&self.name))
+    }
+}
+
+/// Checks that `path` has a known format and can be written, and leaves it as it is.
+pub fn check_output(path: &Path) -> Result<(), Error> {
+    Format::of(path)?;
+    Draft::create(path).map(drop).map_err(|fault| fault.in_file(path))
+}
