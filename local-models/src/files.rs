@@ -55,6 +55,8 @@ impl Source {
             Err(HFError::AuthRequired { context } | HFError::Forbidden { context }) => {
                 Err(Cause::NoRepo(context.status.to_string()))
             }
+            // hf-hub's own message would name the URL twice.
+            Err(HFError::Request { source, .. }) => Err(Cause::download(&source)),
             Err(error) => Err(Cause::download(&error)),
         }
     }
