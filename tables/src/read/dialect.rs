@@ -50,7 +50,7 @@ pub fn settle(source: &Source, usual: u8, options: &ReadOptions) -> Result<Diale
         None => start.delimiter(usual)?,
     };
     let records = start.records(delimiter)?;
-    let header_line = records.get(start.header(&records)?).map(|header| header.line);
+    let header_line = records.get(start.header(&records, false)?).map(|header| header.line);
     match (options.header_row, header_line) {
         (Some(wanted), found) if found != Some(wanted) => Err(Cause::NoHeaderThere(wanted).into()),
         (_, Some(header_line)) => Ok(Dialect { delimiter, header_line }),
@@ -74,7 +74,7 @@ impl Start<'_> {
         let by_usual = self.records(usual).unwrap_or_default();
         let usual_width = by_usual.first().map_or(0, |first| first.width);
         let usual_fits = usual_width > 1 && by_usual.iter().all(|record| record.width == usual_width);
-        let index = match self.header(&records) {
+        let index = match self.header(&records, true) {
             Ok(index) => index,
             Err(_) if usual_width > 1 => return Ok(usual),
             Err(ambiguous) => return Err(ambiguous),
@@ -92,10 +92,15 @@ impl Start<'_> {
         let mut text = self.source.text_from(self.line, self.limits.row_bytes)?;
         let mut sample = Vec::new();
         while let Ok(Some((_, line))) = text.next_line(SNIFFED_BYTES - sample.len().min(SNIFFED_BYTES)) {
-            // csv-nose cannot be told which delimiters and quotes to try, so the others are hidden from it.
-            let shown = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'"' || DELIMITERS.contains(&byte);
-            sample.extend(line.bytes().map(|byte| if shown(byte) { byte } else { b'x' }));
-            sample.extend((!line.is_empty()).then_some(b'\n'));
+            sample.extend(line.bytes().chain((!line.is_empty()).then_some(b'\n')));
+        }
+        // csv-nose cannot be told which delimiters and quotes to try, and favours lists inside cells. So it is
+        // shown only the delimiters of the first line that has one with no space after it, as a header does.
+        let is_divided = |line: &&[u8]| line.windows(2).any(|pair| DELIMITERS.contains(&pair[0]) && pair[1] != b' ');
+        let divided = sample.split_inclusive(|&byte| byte == b'\n').find(is_divided).unwrap_or(&sample);
+        let shown: Vec<u8> = DELIMITERS.into_iter().filter(|byte| divided.contains(byte)).chain(*b"\"\n").collect();
+        for byte in sample.iter_mut().filter(|byte| !byte.is_ascii_alphanumeric() && !shown.contains(byte)) {
+            *byte = b'x';
         }
         Ok(Sniffer::new().sniff_bytes(&sample).ok().map(|found| found.dialect.delimiter))
     }
@@ -118,7 +123,7 @@ impl Start<'_> {
         Ok(sample)
     }
 
-    fn header(&self, records: &[Record]) -> Result<usize, Fault> {
-        if self.is_header { Ok(0) } else { header::find(records) }
+    fn header(&self, records: &[Record], guessed_delimiter: bool) -> Result<usize, Fault> {
+        if self.is_header { Ok(0) } else { header::find(records, guessed_delimiter) }
     }
 }

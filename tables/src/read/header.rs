@@ -1,13 +1,26 @@
 //! Tells a title from a header. The first record is the header unless there is evidence of a table below it;
 //! where the evidence supports both readings, the user is asked.
 
+use std::collections::HashSet;
+
 use super::records::{Record, is_filled};
 use crate::error::{Cause, Fault};
 
 const MAX_TITLE_LINES: usize = 10;
 
-/// The index of the header among the file's first records.
-pub fn find(records: &[Record]) -> Result<usize, Fault> {
+/// The index of the header among the file's first records. With a `guessed_delimiter`, a title takes more
+/// evidence, since the file may just as well be one sound column of lists such as `red;green`.
+pub fn find(records: &[Record], guessed_delimiter: bool) -> Result<usize, Fault> {
+    // Two rows of header, as merged cells above groups of columns leave them.
+    if let [groups, header, rows @ ..] = records
+        && (2..filled(header).count()).contains(&filled(groups).count())
+        && groups.width == header.width
+        && groups.cells.first().is_some_and(|cell| is_filled(cell))
+        && !header.follows_empty_row
+        && heads_numbers(header, rows)
+    {
+        return Err(Cause::AmbiguousHeader(header.line).at(groups.line));
+    }
     for index in 1..records.len().min(MAX_TITLE_LINES + 1) {
         let (titles, header, rows) = (&records[..index], &records[index], &records[index + 1..]);
         if !could_be_titles(titles, header) || !heads_table(header, rows) {
@@ -24,9 +37,12 @@ pub fn find(records: &[Record]) -> Result<usize, Fault> {
         if !padded && filled(header).skip(1).any(|(_, name)| name.starts_with(' ') || ends_sentence(name)) {
             break;
         }
+        if !padded && !header.follows_empty_row && recurs(header, rows) {
+            break;
+        }
         let several_words = filled(&titles[0]).any(|(_, title)| title.trim().contains(' '));
         let all_names = filled(header).all(|(_, name)| !is_number(name) && !ends_sentence(name));
-        if header.follows_empty_row || (all_names && (padded || several_words)) {
+        if header.follows_empty_row || (all_names && (padded || (several_words && !guessed_delimiter))) {
             return Ok(index);
         }
         return Err(Cause::AmbiguousHeader(header.line).at(titles[0].line));
@@ -56,6 +72,12 @@ fn heads_numbers(header: &Record, rows: &[Record]) -> bool {
     let holds_numbers =
         |column| rows.iter().all(|row| row.cells.get(column).is_some_and(|cell: &String| is_number(cell)));
     rows.len() > 1 && filled(header).any(|(column, name)| !is_number(name) && holds_numbers(column))
+}
+
+/// Whether one of the supposed names is also a value further down.
+fn recurs(header: &Record, rows: &[Record]) -> bool {
+    let names: HashSet<_> = filled(header).map(|(_, name)| name).collect();
+    rows.iter().flat_map(filled).any(|(_, cell)| names.contains(cell))
 }
 
 fn filled(record: &Record) -> impl Iterator<Item = (usize, &str)> {

@@ -15,7 +15,6 @@ fn ways_of_saving_give_the_same_table() {
         "name|note\nAda|first\nBo|second\n",
         "sep=;\nname;note\nAda;first\nBo;second\n",
         "\"name\";\"note\"\n\"Ada\";\"first\"\n\"Bo\";\"second\"\n",
-        "Staff list\nname,note\nAda,first\nBo,second\n",
         "Staff\n\nname;note\nAda;first\nBo;second\n",
         "Staff,\nname,note\nAda,first\nBo,second\n",
         "Staff list;;\nMarch;;\n;;\nname;note;\nAda;first;\nBo;second;\n",
@@ -27,6 +26,18 @@ fn ways_of_saving_give_the_same_table() {
             let lines = read(name, text).map(|table| table.lines());
             assert_eq!(lines.unwrap(), [["name", "note"], ["Ada", "first"], ["Bo", "second"]], "{name} {text:?}");
         }
+    }
+}
+
+#[test]
+fn a_bare_title_is_skipped_whatever_the_cells_hold() {
+    for (name, text, header) in [
+        ("t.csv", "Staff list\nname,note\nAda,first\nBo,second\n", ["name", "note"]),
+        ("t.csv", "Staff list\nname,tags\na;b;c,d;e;f\ng;h;i,j;k;l\nm;n;o,p;q;r\n", ["name", "tags"]),
+        ("t.tsv", "Staff list\nname\tpay\nAda\t1,50\nBo\t2,75\n", ["name", "pay"]),
+        ("t.csv", "Staff, March\nname;age\nAda;36\nBo;41\n", ["name", "age"]),
+    ] {
+        assert_eq!(read(name, text).unwrap().columns, header, "{text:?}");
     }
 }
 
@@ -63,6 +74,7 @@ fn one_column_of_sentences_stays_one_column() {
         ["a | b", "c | d", "e | f"],
         ["'tis the day", "it's Bo's", "'so' he said"],
         ["# one two", "# three four", "# five six"],
+        ["red;green", "blue;red", "green;black"],
         ["x;y;z", "plain", "p|q"],
         ["\"Dune\" is long", "a 5\" nail", " padded "],
     ] {
@@ -116,7 +128,8 @@ fn broken_and_ambiguous_files_are_refused_with_line_and_cause() {
         (b"a,b\n1,\"open\n2,\"x\"\n", "line 2: a quote opens a cell and is not closed properly"),
         (b"a,b\r1,2\r\r3,4,5\r", "line 4: the row has 3 cells, but the header on line 1 has 2"),
         (b"text\nYes, sure\nNo, never\n", "line 2: the row has 2 cells"),
-        (b"tags\nred;green\nblue;black\n", "line 1: this could be the header, or a title"),
+        (b"Who,,Score\nid,name,points\n1,a,5\n2,b,6\n", "line 1: this could be the header"),
+        (b"item tags\nred;green\nblue;black\n", "line 1: this could be the header, or a title"),
         (b"\xef\xbb\xbfa,b\r\n1,2\r\n3,\xff\r\n", "line 3: bytes that are not valid UTF-8"),
         (b"a,b\n1,\xea\xb0\x80\n2,\xea\xb0", "line 3: bytes that are not valid UTF-8"),
         (b"a\0,\0b\0\n\0", "--encoding utf-16le"),
