@@ -1,1 +1,30 @@
 //! Stand-in services and real servers for tests and benchmarks.
+//!
+//! Every call blocks, every server listens on a loopback port of its own, and everything is cleaned up on drop, so
+//! tests can run in parallel. Whatever goes wrong here is a panic: a missing server never skips a test. The crate
+//! depends on no other part of Rowcall, so that it cannot share a mistake with the code that it checks.
+
+mod certificates;
+pub mod chat;
+mod listener;
+mod port;
+mod postgres;
+mod process;
+mod program;
+mod provider;
+mod proxy;
+mod redis;
+mod sentinel;
+mod wait;
+
+pub use certificates::Certificates;
+pub use listener::{accept_each, listen};
+pub use port::free_port;
+pub use postgres::Postgres;
+pub use process::Process;
+pub use provider::{Call, Gate, Provider, Reply};
+pub use proxy::Proxy;
+pub use redis::Redis;
+pub use rustix::process::Signal;
+pub use sentinel::Sentinel;
+pub use wait::eventually;

@@ -1,0 +1,7 @@
+//! Other tests trust what the testkit counts and breaks, so it has tests of its own.
+
+#![cfg(test)]
+
+mod process;
+mod provider;
+mod servers;

@@ -1,0 +1,52 @@
+use std::net::TcpStream;
+
+use rowcall_testkit::{Certificates, Postgres, Redis, Sentinel, eventually};
+
+#[test]
+fn redis_restarts_with_what_it_last_saved() {
+    let mut redis = Redis::start();
+    redis.command(&["SET", "key", "saved"]);
+    redis.save();
+    redis.command(&["SET", "key", "lost"]);
+    redis.restart();
+    assert_eq!(redis.command(&["GET", "key"]), "saved");
+    redis.flush();
+    assert_eq!(redis.command(&["DBSIZE"]), "0");
+}
+
+#[test]
+fn valkey_is_valkey() {
+    assert!(Redis::start_valkey().command(&["INFO", "server"]).contains("valkey_version"));
+}
+
+#[test]
+fn redis_with_tls_has_no_plain_port() {
+    let redis = Redis::start_tls(&Certificates::generate());
+    assert_eq!(redis.command(&["CONFIG", "GET", "port"]), "port\n0");
+}
+
+#[test]
+fn the_sentinel_promotes_the_replica() {
+    let sentinel = Sentinel::start();
+    let first = sentinel.master().port();
+    sentinel.kill_master();
+    eventually("another master", || sentinel.master().port() != first);
+    assert_eq!(sentinel.master().command(&["SET", "key", "value"]), "OK");
+}
+
+#[test]
+fn postgres_keeps_commits_over_a_crash() {
+    let mut postgres = Postgres::start();
+    postgres.query("CREATE TABLE kept AS SELECT 1 AS id, '이름' AS name");
+    postgres.stop();
+    assert!(TcpStream::connect(("127.0.0.1", postgres.port())).is_err());
+    postgres.restart();
+    assert_eq!(postgres.query("SELECT * FROM kept"), "1|이름");
+}
+
+#[test]
+fn postgres_with_tls_takes_nothing_else() {
+    let postgres = Postgres::start_tls(&Certificates::generate());
+    assert_eq!(postgres.query("SHOW ssl"), "on");
+    assert_eq!(postgres.query("SELECT type FROM pg_hba_file_rules WHERE type <> 'local'"), "hostssl");
+}
