@@ -1,0 +1,65 @@
+"""The peer that stores nothing: a fixed number of tasks take rows in turn, and answers go out in input order.
+
+Usage: aiohttp_script.py PROVIDER_URL IN_FLIGHT INSTRUCTION INPUT OUTPUT
+"""
+
+import asyncio
+import csv
+import gc
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import aiohttp
+import orjson
+import uvloop
+import yarl
+
+
+async def answer_all(
+    provider: str, in_flight: int, instruction: str, rows: Iterator[list[str]], write: Callable[[list[str]], object]
+) -> None:
+    url = yarl.URL(f"{provider}/chat/completions")
+    header = next(rows)
+    review = header.index("review")
+    write([*header, "output_response", "output_response_status"])
+    numbered = enumerate(rows)
+    finished: dict[int, list[str]] = {}
+    written = 0
+
+    async def take_rows(session: aiohttp.ClientSession) -> None:
+        nonlocal written
+        for number, row in numbered:
+            messages = [{"role": "user", "content": instruction + row[review]}]
+            body = orjson.dumps({"model": "stand-in", "messages": messages, "max_completion_tokens": 1000})
+            async with session.post(url, data=body) as response:
+                response.raise_for_status()
+                answer = orjson.loads(await response.read())["choices"][0]["message"]["content"]
+            finished[number] = [*row, answer, "ok"]
+            while written in finished:
+                write(finished.pop(written))
+                written += 1
+
+    async with aiohttp.ClientSession(
+        connector=aiohttp.TCPConnector(limit=0),
+        cookie_jar=aiohttp.DummyCookieJar(),
+        headers={"content-type": "application/json"},
+        timeout=aiohttp.ClientTimeout(total=None),
+    ) as session:
+        await asyncio.gather(*(take_rows(session) for _ in range(in_flight)))
+
+
+def main() -> None:
+    provider, in_flight, instruction, source, target = sys.argv[1:]
+    # The default threshold makes the collector walk the calls in flight again and again.
+    gc.freeze()
+    gc.set_threshold(50_000)
+    with (
+        Path(source).open(encoding="utf-8", newline="") as rows,
+        Path(target).open("w", encoding="utf-8", newline="") as output,
+    ):
+        uvloop.run(answer_all(provider, int(in_flight), instruction, csv.reader(rows), csv.writer(output).writerow))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,130 @@
+"""Times Rowcall and its peers from a CSV in to a CSV out, and checks every answer.
+
+Tables go to standard output, and progress to standard error.
+"""
+
+import argparse
+import itertools
+import resource
+import signal
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from . import report
+from .contenders import BENCH, CONTENDERS, ROWCALL, Setup
+from .dataset import BenchError, check_answers, write_reviews
+from .measure import Measurement, measure
+from .stage import Stage, calls_answered
+
+TARGET = BENCH.parent / "target"
+
+
+@dataclass(frozen=True)
+class Scenario:
+    rows: tuple[int, ...]
+    latency_ms: int = 0
+    in_flight: int = 100
+    repeats: int = 1
+    contenders: tuple[str, ...] = tuple(CONTENDERS)
+
+
+SCENARIOS = {
+    "throughput": Scenario(rows=(200_000,), repeats=3),
+    "slow": Scenario(rows=(20_000,), latency_ms=1000, in_flight=2000),
+    "memory": Scenario(rows=(100_000, 1_000_000), contenders=ROWCALL),
+}
+
+
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise argparse.ArgumentTypeError("must be at least 1")
+    return int(text)
+
+
+def absolute(text: str) -> Path:
+    return Path(text).resolve()
+
+
+def parse_flags() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
+    add = parser.add_argument
+    add("--scenarios", nargs="+", choices=SCENARIOS, default=list(SCENARIOS), help="default: all")
+    add("--contenders", nargs="+", choices=CONTENDERS, help="default: all, but only Rowcall's for memory")
+    add("--rows", nargs="+", type=positive, help="in place of each scenario's own")
+    add("--repeats", type=positive, help="in place of each scenario's own")
+    add("--in-flight", type=positive, help="in place of each scenario's own")
+    add("--workers", type=positive, default=1, help="worker processes in Rowcall's cluster (default: 1)")
+    add("--binary", type=absolute, help="a rowcall binary to use in place of building one")
+    add("--stand-in", type=absolute, help="a stand-in binary to use in place of building one")
+    # /tmp is often in memory, where fsync costs nothing.
+    add("--folder", type=absolute, default="/var/tmp", help="where to keep temporary data (default: /var/tmp)")
+    return parser.parse_args()
+
+
+def build(package: str, binary: str) -> Path:
+    command = ["cargo", "build", "--release", "--locked", f"--target-dir={TARGET}", "-p", package, "--bin", binary]
+    subprocess.run(command, cwd=BENCH.parent, check=True)
+    return TARGET / "release" / binary
+
+
+def run_once(flags: argparse.Namespace, scenario: Scenario, contender: str, source: Path, rows: int) -> Measurement:
+    with tempfile.TemporaryDirectory(prefix="rowcall-bench-", dir=flags.folder) as name, Stage(Path(name)) as stage:
+        # Postgres may run as another user.
+        stage.folder.chmod(0o711)
+        provider = stage.start_stand_in(flags.stand_in, scenario.latency_ms)
+        client = CONTENDERS[contender](stage, Setup(flags.binary, flags.workers, provider, scenario.in_flight))
+        warm_up, output = stage.folder / "warm-up.csv", stage.folder / "output.csv"
+        write_reviews(warm_up, range(1))
+        measure(stage, client(warm_up, stage.folder / "warm-up-output.csv"))
+        calls_before = calls_answered(provider)
+        measurement = measure(stage, client(source, output))
+        check_answers(source, output)
+        if (calls := calls_answered(provider) - calls_before) != rows:
+            raise stage.failure(f"{contender} made {calls:,} calls for {rows:,} rows")
+        return measurement
+
+
+def run_scenario(flags: argparse.Namespace, name: str, scenario: Scenario) -> None:
+    measured: dict[tuple[str, int], list[Measurement]] = {
+        key: [] for key in itertools.product(scenario.contenders, scenario.rows)
+    }
+    for rows in scenario.rows:
+        with tempfile.TemporaryDirectory(prefix="rowcall-bench-", dir=flags.folder) as folder:
+            source = Path(folder) / "reviews.csv"
+            write_reviews(source, range(1, rows + 1))
+            # Contenders take turns, so that a drift in the machine's speed falls on all alike.
+            for _, contender in itertools.product(range(scenario.repeats), scenario.contenders):
+                print(f"{name}: {contender}, {rows:,} rows:", end=" ", file=sys.stderr, flush=True)
+                measurement = run_once(flags, scenario, contender, source, rows)
+                print(f"{measurement.seconds:.1f} s", file=sys.stderr)
+                measured[contender, rows].append(measurement)
+    runs = f"median of {scenario.repeats} runs" if scenario.repeats > 1 else "one run"
+    print(f"### {name}: replies after {scenario.latency_ms:,} ms, {scenario.in_flight:,} in flight, {runs}\n")
+    print(report.results(measured), flush=True)
+
+
+def main() -> None:
+    flags = parse_flags()
+    chosen = {key: value for key in ("rows", "repeats", "in_flight", "contenders") if (value := getattr(flags, key))}
+    scenarios = {name: replace(SCENARIOS[name], **chosen) for name in flags.scenarios}
+    if not flags.binary and any(set(scenario.contenders) & set(ROWCALL) for scenario in scenarios.values()):
+        flags.binary = build("rowcall", "rowcall")
+    flags.stand_in = flags.stand_in or build("rowcall-testkit", "stand-in")
+    # Every call in flight is a socket in two processes, which inherit this limit.
+    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
+    # Ending by an exception stops the servers.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    print(report.machine(flags.binary), flush=True)
+    for name, scenario in scenarios.items():
+        run_scenario(flags, name, scenario)
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except (BenchError, OSError, subprocess.CalledProcessError) as error:
+        sys.exit(f"error: {error}")

@@ -1,0 +1,91 @@
+"""Times one client from start to exit, and meters it and the servers on its stage.
+
+Memory is the kernel's high-water mark of resident memory, read every 50 ms; the figure that `wait4` gives would
+include this process's own. Postgres is many processes that share memory, so it is the peak sum of their PSS.
+"""
+
+import os
+import re
+import threading
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+from .stage import Command, Stage
+
+SAMPLE_SECONDS = 0.05
+# Reading PSS walks page tables, which takes time from what is measured.
+SAMPLES_PER_PSS = 10
+DEADLINE_SECONDS = 1800
+
+
+@dataclass(frozen=True)
+class Measurement:
+    seconds: float
+    cpu_seconds: dict[str, float]
+    peak_bytes: dict[str, int]
+
+
+def family(pid: int) -> list[int]:
+    return [pid, *(child.pid for child in psutil.Process(pid).children(recursive=True))]
+
+
+def cpu_seconds(pid: int) -> float:
+    """Of a process and its descendants, living or ended."""
+    total = 0.0
+    for member in family(pid):
+        with suppress(psutil.NoSuchProcess):
+            times = psutil.Process(member).cpu_times()
+            total += times.user + times.system + times.children_user + times.children_system
+    return total
+
+
+def memory_bytes(pid: int, file: str, field: str) -> int:
+    """Zero for a process that has ended."""
+    with suppress(FileNotFoundError, ProcessLookupError):
+        if found := re.search(rf"^{field}:\s+(\d+) kB", Path(f"/proc/{pid}/{file}").read_text(), re.MULTILINE):
+            return int(found[1]) * 1024
+    return 0
+
+
+def measure(stage: Stage, command: Command) -> Measurement:
+    cpu_before = {name: cpu_seconds(server.pid) for name, server in stage.servers.items()}
+    started = time.perf_counter()
+    client = stage.spawn("client", command)
+    processes = {"client": client, **stage.servers}
+    peaks = dict.fromkeys(processes, 0)
+    ended = threading.Event()
+
+    def watch() -> None:
+        samples = 0
+        while not ended.wait(SAMPLE_SECONDS):
+            overdue = time.perf_counter() - started > DEADLINE_SECONDS
+            if overdue or any(server.poll() is not None for server in stage.servers.values()):
+                client.kill()
+                return
+            for name, process in processes.items():
+                if name != "postgres":
+                    peaks[name] = max(peaks[name], memory_bytes(process.pid, "status", "VmHWM"))
+                elif samples % SAMPLES_PER_PSS == 0:
+                    shares = (memory_bytes(pid, "smaps_rollup", "Pss") for pid in family(process.pid))
+                    peaks[name] = max(peaks[name], sum(shares))
+            samples += 1
+
+    watcher = threading.Thread(target=watch)
+    watcher.start()
+    try:
+        # Leaves the client unreaped, so that its CPU time can still be read.
+        os.waitid(os.P_PID, client.pid, os.WEXITED | os.WNOWAIT)
+        seconds = time.perf_counter() - started
+    finally:
+        ended.set()
+        watcher.join()
+    if gone := [name for name, server in stage.servers.items() if server.poll() is not None]:
+        raise stage.failure(f"{' and '.join(gone)} ended in mid-run")
+    cpu = {name: cpu_seconds(process.pid) - cpu_before.get(name, 0) for name, process in processes.items()}
+    if client.wait() != 0:
+        raise stage.failure(f"the client ended with status {client.returncode} after {seconds:.0f} s")
+    return Measurement(seconds, cpu, peaks)
