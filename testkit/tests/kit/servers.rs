@@ -1,6 +1,7 @@
 use std::net::TcpStream;
+use std::process::Command;
 
-use rowcall_testkit::{Certificates, Postgres, Redis, Sentinel, eventually};
+use rowcall_testkit::{Certificates, Postgres, Process, Redis, Sentinel, eventually};
 
 #[test]
 fn redis_restarts_with_what_it_last_saved() {
@@ -46,7 +47,12 @@ fn postgres_keeps_commits_over_a_crash() {
 
 #[test]
 fn postgres_with_tls_takes_nothing_else() {
-    let postgres = Postgres::start_tls(&Certificates::generate());
-    assert_eq!(postgres.query("SHOW ssl"), "on");
-    assert_eq!(postgres.query("SELECT type FROM pg_hba_file_rules WHERE type <> 'local'"), "hostssl");
+    let certificates = Certificates::generate();
+    let postgres = Postgres::start_tls(&certificates);
+    let connect = |url: &str| {
+        Process::spawn(Command::new("psql").args([url, "-c", "SELECT 1"]).env("PGSSLROOTCERT", certificates.ca()))
+            .wait()
+    };
+    assert_eq!(connect(&postgres.url()), 0);
+    assert_ne!(connect(&postgres.url().replace("verify-full", "disable")), 0);
 }
