@@ -1,1 +1,136 @@
-//! The API, the store and the dispatcher.
+//! The coordinator: the API, the store and the dispatcher. It calls no model.
+//!
+//! The API writes what users want into SQL. The dispatcher reads it there, hands jobs to workers and records
+//! their reports. The two share nothing else that matters, so any coordinator can serve the API while one leads.
+
+mod api;
+mod clock;
+mod dispatcher;
+mod election;
+mod folder;
+mod ids;
+mod page;
+mod schedule;
+mod store;
+mod upkeep;
+
+use std::{collections::BTreeMap, path::Path, sync::Arc};
+
+use rowcall_core::config::Config;
+use rowcall_queue::Queue;
+use tokio::sync::{Notify, broadcast, watch};
+use tokio_util::sync::CancellationToken;
+use tonic::service::Routes;
+
+pub use self::store::Error;
+use self::{folder::Folder, store::Store};
+
+/// The owner of runs that came through a network server.
+const SERVER: &str = "server";
+
+/// Where a coordinator keeps its data, and which runs it dispatches.
+pub enum Place<'a> {
+    /// One of any number on a database URL. The elected leader dispatches.
+    Cluster(&'a str),
+    /// The only server on a data folder.
+    Server(&'a Path),
+    /// One embedded command on a data folder. It needs no key, and dispatches only the runs that it sets going.
+    Command(&'a Path),
+}
+
+pub struct Setup<'a> {
+    pub place: Place<'a>,
+    pub queue: Queue,
+    pub config: Config,
+    /// Providers that no worker can call, with the reason. Known only where the worker is in this process.
+    pub unusable_providers: BTreeMap<String, String>,
+}
+
+#[derive(Clone)]
+pub struct Coordinator(Arc<Shared>);
+
+struct Shared {
+    store: Store,
+    queue: Queue,
+    config: Config,
+    unusable_providers: BTreeMap<String, String>,
+    folder: Option<Folder>,
+    /// From the API: SQL has changed, and the dispatcher should look now.
+    nudge: Notify,
+    /// From the dispatcher, if it is in this process. It only spares the API's streams a wait.
+    commits: broadcast::Sender<Commit>,
+    /// Why the store cannot be used, while that is so.
+    fault: watch::Sender<Option<String>>,
+}
+
+#[derive(Clone, Copy)]
+struct Commit {
+    run: i64,
+    at_rest: bool,
+}
+
+impl Shared {
+    fn owner(&self) -> &str {
+        self.folder.as_ref().map_or(SERVER, Folder::owner)
+    }
+}
+
+impl Coordinator {
+    /// Opens the store, and brings its schema up to date.
+    pub async fn open(setup: Setup<'_>) -> Result<Self, Error> {
+        let (store, folder) = match setup.place {
+            Place::Cluster(url) => (Store::open(url).await?, None),
+            Place::Server(path) => Folder::open(path, SERVER.to_owned()).await?,
+            Place::Command(path) => Folder::open(path, format!("command-{:x}", ids::random())).await?,
+        };
+        let shared = Shared {
+            store,
+            folder,
+            queue: setup.queue,
+            config: setup.config,
+            unusable_providers: setup.unusable_providers,
+            nudge: Notify::new(),
+            commits: broadcast::Sender::new(1024),
+            fault: watch::Sender::new(None),
+        };
+        if shared.folder.is_some() {
+            upkeep::release_orphans(&shared, true).await?;
+        }
+        Ok(Self(Arc::new(shared)))
+    }
+
+    /// The gRPC services, with health and reflection. Open streams end at `shutdown`.
+    pub async fn routes(&self, shutdown: CancellationToken) -> Routes {
+        api::routes(self.0.clone(), shutdown).await
+    }
+
+    /// Dispatches and tidies up until `shutdown`. It outlasts every fault of the store and the queue.
+    pub async fn run(&self, shutdown: CancellationToken) {
+        let chores = async { tokio::join!(upkeep::run(&self.0), dispatcher::forward_nudges(&self.0)) };
+        tokio::join!(dispatcher::run(&self.0, &shutdown), shutdown.run_until_cancelled(chores));
+    }
+
+    /// Why the store cannot be used, while that is so.
+    pub fn faults(&self) -> watch::Receiver<Option<String>> {
+        self.0.fault.subscribe()
+    }
+
+    /// Makes `secret` an administrator's key, unless it is a key already.
+    pub async fn adopt_key(&self, secret: &str) -> Result<(), Error> {
+        store::keys::adopt(&mut *self.0.store.read().await?, secret).await
+    }
+
+    pub async fn has_administrator(&self) -> Result<bool, Error> {
+        store::keys::has_administrator(&mut *self.0.store.read().await?).await
+    }
+
+    /// Closes the store, which folds SQLite's log into its file.
+    pub async fn close(&self) {
+        self.0.store.close().await;
+    }
+}
+
+/// A new key, as callers send it.
+pub fn new_secret() -> String {
+    format!("rc_{:032x}{:032x}", rand::random::<u128>(), rand::random::<u128>())
+}

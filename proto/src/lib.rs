@@ -1,1 +1,62 @@
-//! The gRPC contract, the queue's messages and the stored records.
+//! The gRPC contract, the queue's messages and the stored records, generated from `rowcall/`.
+
+#![allow(clippy::doc_overindented_list_items, clippy::doc_lazy_continuation, reason = "generated from .proto comments")]
+
+/// The public API.
+pub mod v1 {
+    tonic::include_proto!("rowcall.v1");
+}
+
+/// Queue messages and stored records.
+pub mod internal {
+    tonic::include_proto!("rowcall.internal");
+}
+
+/// The public API as an encoded `FileDescriptorSet`, for reflection.
+pub const DESCRIPTOR: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/descriptor.bin"));
+
+/// Rises when a queue message changes so that the older side would misread it. Adding a field does not.
+pub const QUEUE_VERSION: u32 = 1;
+
+/// The metadata in which an administrator names the space to act in.
+pub const SPACE_METADATA: &str = "rowcall-space";
+
+impl v1::Run {
+    /// Rows that have a result or a reason.
+    pub fn ended_rows(&self) -> i64 {
+        self.succeeded + self.truncated + self.skipped + self.failed
+    }
+
+    /// Whether nothing will change until someone acts.
+    pub fn is_at_rest(&self) -> bool {
+        self.state() != v1::RunState::Running && self.in_flight == 0
+    }
+}
+
+impl internal::Ending {
+    pub fn new(outcome: internal::Outcome, reason: impl Into<String>) -> Self {
+        Self { outcome: outcome.into(), reason: reason.into(), ..Self::default() }
+    }
+}
+
+impl internal::Leases {
+    /// Gathers `(run, row, attempt)`, which is shortest if each run's come together.
+    pub fn gather(leases: impl IntoIterator<Item = (i64, i64, i64)>) -> Vec<Self> {
+        let mut all: Vec<Self> = Vec::new();
+        for (run, row, attempt) in leases {
+            match all.last_mut() {
+                Some(last) if last.run == run => {
+                    last.rows.push(row);
+                    last.attempts.push(attempt);
+                }
+                _ => all.push(Self { run, rows: vec![row], attempts: vec![attempt] }),
+            }
+        }
+        all
+    }
+
+    /// The reverse of `gather`.
+    pub fn each(all: &[Self]) -> impl Iterator<Item = (i64, i64, i64)> {
+        all.iter().flat_map(|of| of.rows.iter().zip(&of.attempts).map(|(&row, &attempt)| (of.run, row, attempt)))
+    }
+}

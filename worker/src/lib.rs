@@ -1,1 +1,41 @@
-//! Calls models for jobs, and reports each step.
+//! The worker: it calls models for the jobs that the leader sends, and reports each finished step. It knows no SQL
+//! and decides nothing about retries or money beyond keeping within a job's hold.
+//!
+//! It starts no step without a lease, which the answers to its heartbeats renew. It keeps every report until the
+//! leader says that it is committed, so a fault of the queue or of a coordinator repeats no call.
+
+mod desk;
+mod inbox;
+mod job;
+mod outbox;
+mod providers;
+
+use rowcall_queue::Queue;
+use tokio::sync::mpsc;
+use tokio_util::sync::CancellationToken;
+
+pub use self::providers::Providers;
+
+pub struct Worker {
+    pub queue: Queue,
+    pub providers: Providers,
+    /// The most calls in flight here for one model.
+    pub slots: u32,
+}
+
+impl Worker {
+    /// Works until `drain`. Then it takes no more jobs, finishes the calls in flight, hands back the rest, and
+    /// returns once its reports are safe. Dropping the future abandons the calls in flight.
+    pub async fn run(self, drain: CancellationToken) {
+        let id = rand::random_range(1..i64::MAX);
+        let (orders, new_orders) = mpsc::channel(4);
+        // No more can wait here than the steps of the jobs that the leader has leased out.
+        let (posts, new_posts) = mpsc::unbounded_channel();
+        let desk = desk::Desk::new(self.providers, self.slots, posts);
+        let work = async { tokio::join!(desk.run(new_orders, drain), outbox::run(id, self.queue.client(), new_posts)) };
+        tokio::select! {
+            _ = work => {}
+            () = inbox::run(id, self.queue.client(), orders) => {}
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! The gRPC API. Every call passes `gate` first, which gives the one space that it may touch.
+
+mod datasets;
+mod error;
+mod export;
+mod follow;
+mod gate;
+mod idempotency;
+mod runs;
+mod spaces;
+mod steer;
+mod submit;
+mod upload;
+
+use std::{pin::Pin, sync::Arc};
+
+use futures::{Stream, StreamExt};
+use rowcall_core::{Invalid, limits};
+use rowcall_proto::v1::{
+    dataset_service_server::DatasetServiceServer, run_service_server::RunServiceServer,
+    space_service_server::SpaceServiceServer,
+};
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
+use tonic::{Response, Status, service::Routes};
+
+use self::{
+    error::{Error, Result},
+    gate::{Caller, Rates},
+};
+use crate::Shared;
+
+/// A streamed message is sent once it is this large.
+const MESSAGE_BYTES: usize = 512 << 10;
+
+type Reply<T> = std::result::Result<Response<T>, Status>;
+type Messages<T> = Pin<Box<dyn Stream<Item = std::result::Result<T, Status>> + Send>>;
+
+#[derive(Clone)]
+struct Api {
+    shared: Arc<Shared>,
+    rates: Arc<Rates>,
+    shutdown: CancellationToken,
+    /// Work that has to end properly even if its caller has gone or stalls.
+    errands: TaskTracker,
+}
+
+pub async fn routes(shared: Arc<Shared>, shutdown: CancellationToken) -> Routes {
+    let api = Api { shared, rates: Arc::default(), shutdown, errands: TaskTracker::new() };
+    let reflection = || {
+        tonic_reflection::server::Builder::configure()
+            .register_encoded_file_descriptor_set(rowcall_proto::DESCRIPTOR)
+            .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
+    };
+    let (health, health_service) = tonic_health::server::health_reporter();
+    health.set_serving::<DatasetServiceServer<Api>>().await;
+    health.set_serving::<RunServiceServer<Api>>().await;
+    health.set_serving::<SpaceServiceServer<Api>>().await;
+    Routes::new(DatasetServiceServer::new(api.clone()).max_decoding_message_size(limits::MESSAGE_BYTES))
+        .add_service(RunServiceServer::new(api.clone()))
+        .add_service(SpaceServiceServer::new(api))
+        .add_service(health_service)
+        .add_service(reflection().build_v1().expect("the descriptors are compiled in"))
+        .add_service(reflection().build_v1alpha().expect("the descriptors are compiled in"))
+}
+
+impl Api {
+    /// Sends `messages` for as long as the server is up and the caller's key stays good.
+    fn stream<T: Send + 'static>(
+        &self,
+        caller: Caller,
+        messages: impl Stream<Item = Result<T>> + Send + 'static,
+    ) -> Reply<Messages<T>> {
+        let api = self.clone();
+        let guarded = async_stream::try_stream! {
+            let mut messages = std::pin::pin!(messages);
+            let mut end = std::pin::pin!(api.turned_away(&caller));
+            while let Some(message) = tokio::select! { biased; error = &mut end => Some(Err(error)), next = messages.next() => next } {
+                yield message?;
+            }
+        };
+        Ok(Response::new(Box::pin(guarded.map(|message: Result<T>| message.map_err(Status::from)))))
+    }
+}
+
+/// A page of a list that is ordered by falling serial.
+struct Page {
+    before: i64,
+    size: i64,
+}
+
+impl Page {
+    fn new(size: i32, token: &str) -> Result<Self> {
+        let before = if token.is_empty() { Ok(i64::MAX) } else { token.parse() };
+        let before = before.map_err(|_| Invalid::new("page_token", "page_token is not one that a list gave"))?;
+        Ok(Self { before, size: if size > 0 { size.min(1_000).into() } else { 100 } })
+    }
+
+    fn next_token<T>(&self, listed: &[T], serial: fn(&T) -> i64) -> String {
+        listed
+            .last()
+            .filter(|_| listed.len() as i64 == self.size)
+            .map(|last| serial(last).to_string())
+            .unwrap_or_default()
+    }
+}

@@ -1,0 +1,99 @@
+//! A run's output and its steps, in the order of its rows and in bounded memory. No connection is kept while a
+//! message waits for a slow reader.
+
+use std::collections::BTreeMap;
+
+use async_stream::try_stream;
+use futures::Stream;
+use prost::Message;
+use rowcall_core::output;
+use rowcall_proto::v1::{ExportRunResponse, ExportStepsRequest, ExportStepsResponse, Row, Step};
+
+use super::{Api, MESSAGE_BYTES, Result};
+use crate::{
+    page,
+    store::{self, datasets, journal, runs},
+};
+
+impl Api {
+    pub(super) fn output(self, run: runs::Stored, after_row: i64) -> impl Stream<Item = Result<ExportRunResponse>> {
+        try_stream! {
+            let store = &self.shared.store;
+            let (plan, _) = runs::plan(&mut *store.read().await?, run.id).await?;
+            let source = run.dataset.filter(|_| plan.per_row);
+            let mut columns = Vec::new();
+            if let Some(id) = source {
+                let stored = datasets::get(&mut *store.read().await?, &run.space, id).await?;
+                columns = stored.ok_or(store::Error::Missing("a run's dataset"))?.dataset.columns;
+            }
+            columns.extend_from_slice(&plan.output_columns);
+            yield ExportRunResponse { columns, rows: Vec::new() };
+
+            let (mut sent, mut results, mut results_through) = (after_row.max(0), BTreeMap::new(), 0);
+            let (mut rows, mut bytes) = (Vec::new(), 0);
+            while sent < run.rows {
+                let input = match source {
+                    Some(id) => datasets::rows_after(&mut *store.read().await?, id, sent).await?,
+                    None => vec![Row::default()],
+                };
+                for mut row in input {
+                    sent += 1;
+                    if sent > results_through {
+                        (results, results_through) = journal::results_by_row(&mut *store.read().await?, run.id, page::of(sent)).await?;
+                    }
+                    output::append_cells(&plan, results.remove(&sent), &mut row.cells);
+                    bytes += row.encoded_len();
+                    rows.push(row);
+                    if bytes >= MESSAGE_BYTES || sent == run.rows {
+                        bytes = 0;
+                        yield ExportRunResponse { columns: Vec::new(), rows: std::mem::take(&mut rows) };
+                    }
+                }
+            }
+            // A deletion that began meanwhile makes results read as pending.
+            runs::get(&mut *store.read().await?, &run.space, run.id).await?.ok_or(store::Error::Missing("the run, which was deleted"))?;
+        }
+    }
+
+    pub(super) fn steps(
+        self,
+        run: runs::Stored,
+        request: ExportStepsRequest,
+    ) -> impl Stream<Item = Result<ExportStepsResponse>> {
+        try_stream! {
+            let store = &self.shared.store;
+            let rows = request.after_row.clamp(0, run.rows) + 1..=if request.last_row > 0 { request.last_row } else { run.rows };
+            let (mut first_page, last_page) = (page::of(*rows.start()), page::of(*rows.end()));
+            while first_page <= last_page {
+                let reach = journal::steps_reach(&mut *store.read().await?, run.id, first_page).await?;
+                let Some(reach) = reach else { break };
+                let steps = journal::steps(&mut *store.read().await?, run.id, first_page..=reach.min(last_page)).await?;
+                let mut by_row: BTreeMap<i64, Vec<Step>> = BTreeMap::new();
+                for step in steps.into_iter().filter(|step| rows.contains(&step.row)) {
+                    by_row.entry(step.row).or_default().push(step);
+                }
+                for rows in in_messages(by_row.into_values(), |steps| steps.iter().map(Message::encoded_len).sum()) {
+                    yield ExportStepsResponse { steps: rows.into_iter().flatten().collect() };
+                }
+                first_page = reach + 1;
+            }
+        }
+    }
+}
+
+/// Groups `items` into what fits one message each.
+pub fn in_messages<T>(items: impl IntoIterator<Item = T>, size: fn(&T) -> usize) -> Vec<Vec<T>> {
+    let (mut messages, mut bytes) = (Vec::<Vec<T>>::new(), 0);
+    for item in items {
+        let size = size(&item);
+        match messages.last_mut() {
+            Some(last) if bytes + size <= MESSAGE_BYTES => last.push(item),
+            _ => {
+                messages.push(vec![item]);
+                bytes = 0;
+            }
+        }
+        bytes += size;
+    }
+    messages
+}

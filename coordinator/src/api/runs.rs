@@ -1,0 +1,136 @@
+//! `RunService`.
+
+use rowcall_core::one_line;
+use rowcall_proto::v1::{run_service_server::RunService, *};
+use tonic::{Request, Response};
+
+use super::{Api, Error, Messages, Page, Reply, Result, steer};
+use crate::{
+    SERVER, clock, ids,
+    store::{Db, runs},
+};
+
+/// Another space's run reads as one that does not exist.
+pub async fn find(db: &mut Db, space: &str, id: &str) -> Result<runs::Stored> {
+    runs::get(db, space, ids::Kind::Run.parse(id)).await?.ok_or_else(|| Error::NotFound("run", id.to_owned()))
+}
+
+impl Api {
+    pub(super) async fn find_run(&self, space: &str, id: &str) -> Result<runs::Stored> {
+        find(&mut *self.shared.store.read().await?, space, id).await
+    }
+
+    pub(super) fn show(&self, run: runs::Stored) -> Run {
+        let is_unserved =
+            run.owner == SERVER && self.shared.folder.as_ref().is_some_and(|folder| !folder.is_alive(SERVER));
+        let reason = match self.shared.fault.borrow().as_ref() {
+            _ if !run.is_running() => run.standing.reason,
+            _ if is_unserved => "waiting for `rowcall serve`, which is not running".to_owned(),
+            Some(fault) => format!("waiting for the store: {fault}"),
+            None => run.progress.waiting,
+        };
+        Run {
+            id: ids::Kind::Run.show(run.id),
+            state: run.standing.state.into(),
+            model: run.model,
+            dataset_id: run.dataset.map(|id| ids::Kind::Dataset.show(id)).unwrap_or_default(),
+            rows: run.rows,
+            succeeded: run.progress.succeeded,
+            truncated: run.progress.truncated,
+            skipped: run.progress.skipped,
+            failed: run.progress.failed,
+            in_flight: run.leased,
+            charged_microcredits: run.progress.charged,
+            held_microcredits: run.held,
+            budget_microcredits: run.budget,
+            unconfirmed_calls: run.progress.unconfirmed,
+            pause_cause: run.standing.cause.into(),
+            reason,
+            last_failure: if run.progress.failed > 0 { run.progress.last_failure } else { String::new() },
+            create_time: clock::timestamp(run.created_at),
+        }
+    }
+}
+
+#[tonic::async_trait]
+impl RunService for Api {
+    type WatchRunStream = Messages<Run>;
+    type StreamResultsStream = Messages<StreamResultsResponse>;
+    type ExportRunStream = Messages<ExportRunResponse>;
+    type ExportStepsStream = Messages<ExportStepsResponse>;
+
+    async fn submit_run(&self, request: Request<SubmitRunRequest>) -> Reply<SubmitRunResponse> {
+        let caller = self.admit(request.metadata(), Role::Member).await?;
+        let (run, disposition) = self.submit(&caller.space, request.get_ref()).await?;
+        Ok(Response::new(SubmitRunResponse { run: Some(self.show(run)), disposition: disposition.into() }))
+    }
+
+    async fn get_run(&self, request: Request<GetRunRequest>) -> Reply<Run> {
+        let caller = self.admit(request.metadata(), Role::Viewer).await?;
+        Ok(Response::new(self.show(self.find_run(&caller.space, &request.get_ref().run_id).await?)))
+    }
+
+    async fn list_runs(&self, request: Request<ListRunsRequest>) -> Reply<ListRunsResponse> {
+        let caller = self.admit(request.metadata(), Role::Viewer).await?;
+        let page = Page::new(request.get_ref().page_size, &request.get_ref().page_token)?;
+        let listed = runs::list(&mut *self.shared.store.read().await?, &caller.space, page.before, page.size).await?;
+        let next_page_token = page.next_token(&listed, |run| run.serial);
+        Ok(Response::new(ListRunsResponse {
+            runs: listed.into_iter().map(|run| self.show(run)).collect(),
+            next_page_token,
+        }))
+    }
+
+    async fn watch_run(&self, request: Request<WatchRunRequest>) -> Reply<Self::WatchRunStream> {
+        let caller = self.admit(request.metadata(), Role::Viewer).await?;
+        let messages = self.clone().watch(caller.space.clone(), request.into_inner().run_id);
+        self.stream(caller, messages)
+    }
+
+    async fn stream_results(&self, request: Request<StreamResultsRequest>) -> Reply<Self::StreamResultsStream> {
+        let caller = self.admit(request.metadata(), Role::Viewer).await?;
+        let messages = self.clone().results(caller.space.clone(), request.into_inner());
+        self.stream(caller, messages)
+    }
+
+    async fn export_run(&self, request: Request<ExportRunRequest>) -> Reply<Self::ExportRunStream> {
+        let caller = self.admit(request.metadata(), Role::Viewer).await?;
+        let run = self.find_run(&caller.space, &request.get_ref().run_id).await?;
+        self.stream(caller, self.clone().output(run, request.get_ref().after_row))
+    }
+
+    async fn export_steps(&self, request: Request<ExportStepsRequest>) -> Reply<Self::ExportStepsStream> {
+        let caller = self.admit(request.metadata(), Role::Viewer).await?;
+        let run = self.find_run(&caller.space, &request.get_ref().run_id).await?;
+        self.stream(caller, self.clone().steps(run, request.into_inner()))
+    }
+
+    async fn pause_run(&self, request: Request<PauseRunRequest>) -> Reply<Run> {
+        let caller = self.admit(request.metadata(), Role::Member).await?;
+        let PauseRunRequest { run_id, reason } = request.into_inner();
+        let reason = if reason.is_empty() { "it was asked to".to_owned() } else { one_line(&reason) };
+        self.steer(&caller.space, &run_id, |run| steer::pause(run, reason)).await
+    }
+
+    async fn resume_run(&self, request: Request<ResumeRunRequest>) -> Reply<Run> {
+        let caller = self.admit(request.metadata(), Role::Member).await?;
+        let ResumeRunRequest { run_id, budget_microcredits } = request.into_inner();
+        self.steer(&caller.space, &run_id, |run| self.resume(run, budget_microcredits)).await
+    }
+
+    async fn cancel_run(&self, request: Request<CancelRunRequest>) -> Reply<Run> {
+        let caller = self.admit(request.metadata(), Role::Member).await?;
+        self.steer(&caller.space, &request.get_ref().run_id, steer::cancel).await
+    }
+
+    async fn retry_run(&self, request: Request<RetryRunRequest>) -> Reply<Run> {
+        let caller = self.admit(request.metadata(), Role::Member).await?;
+        self.steer(&caller.space, &request.get_ref().run_id, |run| self.retry(run)).await
+    }
+
+    async fn delete_run(&self, request: Request<DeleteRunRequest>) -> Reply<DeleteRunResponse> {
+        let caller = self.admit(request.metadata(), Role::Member).await?;
+        self.delete(&caller.space, &request.get_ref().run_id).await?;
+        Ok(Response::new(DeleteRunResponse {}))
+    }
+}

@@ -1,0 +1,258 @@
+//! The loop that moves runs: read the workers' letters, decide, commit, then act.
+//!
+//! `Schedule` decides, and is only a cache of SQL. After any error of the store it is thrown away and loaded
+//! again under a new term. The letters that it had not committed are still in the queue, and with their senders.
+
+use std::{collections::BTreeMap, time::Duration};
+
+use prost::Message;
+use rowcall_core::lease;
+use rowcall_proto::{
+    QUEUE_VERSION,
+    internal::{Letter, Progress},
+    v1::Row,
+};
+use rowcall_queue::{Address, Client, Mail, READ_MESSAGES};
+use tokio::time::{sleep, timeout};
+use tokio_util::sync::CancellationToken;
+
+use crate::{
+    Commit, Shared,
+    clock::Steady,
+    election::Candidate,
+    page,
+    schedule::{Run, Schedule, Slice},
+    store::{Db, Error, Result, Transaction, batch, datasets, journal, leader, runs},
+};
+
+const AFTER_FAULT: Duration = Duration::from_millis(250);
+/// A pass that takes this long is on a connection that has silently died.
+const STUCK_AFTER: Duration = Duration::from_secs(90);
+/// Milliseconds between looks at SQL for changes whose nudge was lost, and between renewals when idle.
+const REFRESH_EVERY: i64 = 1_000;
+/// Bounds how long one pass reads for one run, such as a retry that passes over millions of finished rows.
+const CHUNKS_PER_PASS: usize = 16;
+
+pub async fn run(shared: &Shared, shutdown: &CancellationToken) {
+    let candidate = shared.folder.is_none().then(Candidate::new);
+    for local_term in 1.. {
+        let term = match &candidate {
+            None => Some(Ok(local_term)),
+            Some(candidate) => {
+                shared.fault.send_replace(None);
+                shutdown.run_until_cancelled(candidate.win(&shared.store)).await
+            }
+        };
+        let outcome = match term {
+            Some(Ok(term)) => Dispatcher::new(shared, term).lead(shutdown).await,
+            Some(Err(error)) => Err(error),
+            None => Ok(()),
+        };
+        let Err(error) = outcome else { break };
+        tracing::warn!(%error, "dispatching waits");
+        shared.fault.send_replace((!matches!(error, Error::Deposed)).then(|| error.to_string()));
+        if shutdown.run_until_cancelled(sleep(AFTER_FAULT)).await.is_none() {
+            break;
+        }
+    }
+    if let Some(candidate) = candidate {
+        // If this fails, the lease runs out by itself.
+        timeout(Duration::from_secs(1), candidate.resign(&shared.store)).await.ok();
+    }
+}
+
+/// Passes the API's nudges on to the leader, wherever that is. A lost one only delays its change.
+pub async fn forward_nudges(shared: &Shared) {
+    let mut queue = shared.queue.client();
+    let nudge = bytes::Bytes::from(Letter { version: QUEUE_VERSION, ..Letter::default() }.encode_to_vec());
+    loop {
+        shared.nudge.notified().await;
+        queue.send(vec![(Address::Leader, nudge.clone())], None).await.ok();
+    }
+}
+
+struct Dispatcher<'a> {
+    shared: &'a Shared,
+    term: i64,
+    queue: Client,
+    clock: Steady,
+    schedule: Schedule<'a>,
+    refresh_at: i64,
+}
+
+impl<'a> Dispatcher<'a> {
+    fn new(shared: &'a Shared, term: i64) -> Self {
+        let schedule = Schedule::new(&shared.config, term);
+        Self { shared, term, queue: shared.queue.client(), clock: Steady::start(), schedule, refresh_at: 0 }
+    }
+
+    async fn lead(mut self, shutdown: &CancellationToken) -> Result<()> {
+        if self.shared.folder.is_none() {
+            tracing::info!(term = self.term, "this coordinator leads");
+        }
+        let mut wait = 0;
+        loop {
+            let asked_at = self.clock.now();
+            let Some(mail) = shutdown.run_until_cancelled(self.read(wait)).await else { return Ok(()) };
+            let stuck = |_| Error::Sql(sqlx::Error::PoolTimedOut);
+            timeout(STUCK_AFTER, self.pass(mail?, asked_at)).await.map_err(stuck)??;
+            let now = self.clock.now();
+            wait = (self.schedule.next_wake(now).min(self.refresh_at) - now).max(0);
+        }
+    }
+
+    /// The letters that wait, or why the queue cannot be read. Keeps the lease while the queue is silent.
+    async fn read(&mut self, wait: i64) -> Result<Result<Mail, String>> {
+        let (shared, term) = (self.shared, self.term);
+        let mut read = std::pin::pin!(async {
+            let mail = self.queue.read(Address::Leader, Duration::from_millis(wait as u64)).await;
+            if mail.is_err() {
+                sleep(AFTER_FAULT).await;
+            }
+            mail.map_err(|error| error.to_string())
+        });
+        loop {
+            match timeout(Duration::from_millis(REFRESH_EVERY as u64 + 250), &mut read).await {
+                Ok(mail) => return Ok(mail),
+                Err(_) => begin(shared, term).await?.commit().await?,
+            }
+        }
+    }
+
+    async fn pass(&mut self, mail: Result<Mail, String>, asked_at: i64) -> Result<()> {
+        self.schedule.set_queue_fault(mail.as_ref().err().cloned(), self.clock.now());
+        let Mail { messages, receipt } = mail.unwrap_or_default();
+        let is_all = messages.len() < READ_MESSAGES;
+        let letters: Vec<Letter> = messages.into_iter().filter_map(open_letter).collect();
+
+        let is_due = self.clock.now() >= self.refresh_at;
+        if is_due || letters.iter().any(|letter| letter.worker == 0) {
+            self.refresh().await?;
+        }
+        let now = self.clock.now();
+        for letter in letters.into_iter().filter(|letter| letter.worker != 0) {
+            self.schedule.receive(letter, now);
+        }
+        if is_all {
+            // Only what was sent before the read began is known to have been read.
+            self.schedule.expire_workers(asked_at - lease::EXPIRES_AFTER);
+        }
+        self.feed().await?;
+
+        let mut commits = Vec::new();
+        let amounts = self.schedule.charges_by_space();
+        if !amounts.is_empty() || (is_due && self.shared.folder.is_none()) {
+            let mut db = begin(self.shared, self.term).await?;
+            let accounts = batch::charge(&mut db, self.shared.owner(), &amounts).await?;
+            if self.schedule.is_behind(&accounts) {
+                self.refresh_at = 0;
+            }
+            let changes = self.schedule.decide(&accounts, self.clock.now());
+            batch::write(&mut db, &changes).await?;
+            db.commit().await?;
+            self.shared.fault.send_if_modified(|fault| fault.take().is_some());
+            commits = changes.runs;
+        }
+
+        let orders = self.schedule.take_orders();
+        let orders = orders.into_iter().map(|(worker, order)| (Address::Worker(worker), order.encode_to_vec().into()));
+        if let Err(error) = self.queue.send(orders.collect(), Some((Address::Leader, receipt))).await {
+            // Heartbeats will show which orders were lost, and letters that come again change nothing.
+            self.schedule.set_queue_fault(Some(error.to_string()), self.clock.now());
+            sleep(AFTER_FAULT).await;
+        }
+        for run in commits {
+            self.shared.commits.send(Commit { run: run.id, at_rest: run.at_rest }).ok();
+        }
+        Ok(())
+    }
+
+    /// Learns what the API has changed.
+    async fn refresh(&mut self) -> Result<()> {
+        self.refresh_at = self.clock.now() + REFRESH_EVERY;
+        let mut active = runs::active(&mut *self.shared.store.read().await?).await?;
+        active.retain(|run| run.owner == self.shared.owner());
+        self.schedule.keep_only(active.iter().map(|run| run.id).collect());
+        for mut stored in active {
+            if stored.retry {
+                stored.progress = Progress { failed: 0, started_through: 0, ..stored.progress };
+                let mut db = begin(self.shared, self.term).await?;
+                batch::reopen_failed(&mut db, stored.id, &stored.progress).await?;
+                db.commit().await?;
+                self.schedule.remove(stored.id);
+            }
+            if !self.schedule.steer(&stored, self.clock.now()) {
+                let run = load(&mut *self.shared.store.read().await?, stored).await?;
+                self.schedule.insert(run, self.clock.now());
+            }
+            if self.clock.now() >= self.refresh_at {
+                // Loading many runs must not cost the lease.
+                begin(self.shared, self.term).await?.commit().await?;
+                self.refresh_at = self.clock.now() + REFRESH_EVERY;
+            }
+        }
+        Ok(())
+    }
+
+    /// Reads rows for the runs that are short of them.
+    async fn feed(&mut self) -> Result<()> {
+        let mut hungry = self.schedule.hungry_runs().peekable();
+        if hungry.peek().is_none() {
+            return Ok(());
+        }
+        let mut db = self.shared.store.read().await?;
+        for run in hungry {
+            for _ in 0..CHUNKS_PER_PASS {
+                let Some(after_row) = run.wants_rows_after() else { break };
+                let slice = read_slice(&mut db, run, after_row).await?;
+                run.feed(slice);
+            }
+        }
+        Ok(())
+    }
+}
+
+async fn begin(shared: &Shared, term: i64) -> Result<Transaction> {
+    let mut db = shared.store.write().await?;
+    // In a data folder, the owner's file lock is the fence.
+    if shared.folder.is_none() {
+        leader::fence(&mut db, term).await?;
+    }
+    Ok(db)
+}
+
+fn open_letter(message: bytes::Bytes) -> Option<Letter> {
+    let letter = Letter::decode(message).ok().filter(|letter| letter.version == QUEUE_VERSION);
+    if letter.is_none() {
+        tracing::warn!("a message is ignored: its sender's version of rowcall does not go with this one");
+    }
+    letter
+}
+
+async fn load(db: &mut Db, stored: runs::Stored) -> Result<Run> {
+    let (plan, encoded_plan) = runs::plan(db, stored.id).await?;
+    let mut jobs = journal::open_jobs(db, stored.id).await?.into_iter().peekable();
+    let mut run = Run::new(stored, plan, encoded_plan);
+    while let Some(job) = jobs.peek() {
+        let slice = read_slice(db, &run, job.row - 1).await?;
+        let last_row = slice.last_row();
+        run.restore(slice, std::iter::from_fn(|| jobs.next_if(|job| job.row <= last_row)));
+    }
+    Ok(run)
+}
+
+/// The next rows of a run, with all that the store knows about them.
+async fn read_slice(db: &mut Db, run: &Run, after_row: i64) -> Result<Slice> {
+    let rows = match run.row_source() {
+        Some(dataset) => datasets::rows_after(db, dataset, after_row).await?,
+        None => vec![Row::default()],
+    };
+    let mut slice = Slice { after_row, rows, masks: BTreeMap::new(), steps: Vec::new() };
+    slice.masks = journal::masks(db, run.id, page::of(after_row + 1)..=page::of(slice.last_row())).await?;
+    for (&page, masks) in &slice.masks {
+        if masks.stepped & !masks.ended != 0 {
+            slice.steps.extend(journal::steps(db, run.id, page..=page).await?);
+        }
+    }
+    Ok(slice)
+}

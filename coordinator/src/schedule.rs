@@ -1,0 +1,171 @@
+//! Every decision of the dispatcher, with no I/O and no clock: letters and rows go in, and a batch to commit and
+//! orders to send come out.
+//!
+//! A job is leased to one worker when it is sent, under an attempt number of its own, and that is committed
+//! before the order leaves. Only a report that names the current attempt changes anything.
+
+mod assign;
+mod fleet;
+mod governor;
+mod heartbeat;
+mod record;
+mod run;
+mod settle;
+#[cfg(test)]
+mod tests;
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use rowcall_core::config::Config;
+use rowcall_proto::internal::{Letter, Order};
+
+pub use self::run::{Run, Slice};
+use self::{fleet::Fleet, governor::Governor};
+use crate::store::{
+    batch::{Account, Batch},
+    runs::Stored,
+};
+
+/// While there are runs, leases and waits are looked at this often, in milliseconds.
+const TICK: i64 = 250;
+
+pub struct Schedule<'a> {
+    config: &'a Config,
+    runs: BTreeMap<i64, Run>,
+    fleet: Fleet,
+    /// By lane.
+    governors: HashMap<String, Governor>,
+    /// Counts the jobs sent. Whoever has waited longest since their last goes first.
+    turn: u64,
+    queue_fault: Option<String>,
+}
+
+impl<'a> Schedule<'a> {
+    pub fn new(config: &'a Config, term: i64) -> Self {
+        let (runs, governors) = Default::default();
+        Self { config, runs, fleet: Fleet::new(term), governors, turn: 0, queue_fault: None }
+    }
+
+    /// Takes in a run that was loaded from the store. Its workers get a full lease to be heard from.
+    pub fn insert(&mut self, mut run: Run, now: i64) {
+        let model = self.config.models.get(&run.plan.model);
+        self.governors.entry(run.lane.clone()).or_insert_with(|| Governor::new(&model.cloned().unwrap_or_default()));
+        for job in run.jobs.values_mut().filter(|job| job.is_leased()) {
+            self.fleet.hear_of(job.stored.worker, now);
+            self.fleet.lease(&run.lane, job);
+        }
+        run.stopped_at = now;
+        self.runs.insert(run.id, run);
+    }
+
+    pub fn remove(&mut self, id: i64) {
+        let Some(run) = self.runs.remove(&id) else { return };
+        for job in run.jobs.values().filter(|job| job.is_leased()) {
+            self.fleet.release(&run.lane, job);
+        }
+    }
+
+    pub fn keep_only(&mut self, ids: HashSet<i64>) {
+        let others: Vec<i64> = self.runs.keys().filter(|id| !ids.contains(id)).copied().collect();
+        others.into_iter().for_each(|id| self.remove(id));
+    }
+
+    /// Takes a run's state and budget from the store. False if the run has to be loaded.
+    pub fn steer(&mut self, stored: &Stored, now: i64) -> bool {
+        match self.runs.get_mut(&stored.id) {
+            Some(run) if run.was_saved_as(&stored.progress) => {
+                (run.budget, run.revision) = (stored.budget, stored.revision);
+                run.set_state(stored.standing.state, &mut self.fleet, now);
+                true
+            }
+            // Another owner has had it in the meantime.
+            _ => {
+                self.remove(stored.id);
+                false
+            }
+        }
+    }
+
+    /// While the queue is away no job is sent, and no worker is blamed for its silence.
+    pub fn set_queue_fault(&mut self, fault: Option<String>, now: i64) {
+        if let (Some(error), None) = (&fault, &self.queue_fault) {
+            tracing::warn!(error, "dispatching waits");
+        }
+        if fault.is_some() || self.queue_fault.is_some() {
+            self.fleet.excuse_silence(now);
+        }
+        self.queue_fault = fault;
+    }
+
+    pub fn receive(&mut self, letter: Letter, now: i64) {
+        self.fleet.hear_from(letter.worker, letter.number, now);
+        for report in letter.reports {
+            let Some(run) = self.runs.get_mut(&report.run) else { continue };
+            if let Some(governor) = self.governors.get_mut(&run.lane) {
+                run.record(letter.worker, report, &mut self.fleet, governor, now);
+            }
+        }
+        if let Some(heartbeat) = letter.heartbeat {
+            self.answer_heartbeat(letter.worker, heartbeat);
+        }
+    }
+
+    pub fn hungry_runs(&mut self) -> impl Iterator<Item = &mut Run> {
+        self.runs.values_mut().filter(|run| run.wants_rows_after().is_some())
+    }
+
+    /// What each space with a run here is to be charged for the reports since the last batch.
+    pub fn charges_by_space(&self) -> Vec<(String, i64)> {
+        let mut amounts = BTreeMap::new();
+        for run in self.runs.values() {
+            *amounts.entry(run.space.as_str()).or_default() += run.unsaved_charges();
+        }
+        amounts.into_iter().map(|(space, amount)| (space.to_owned(), amount)).collect()
+    }
+
+    /// Whether a space has changed since its runs were last steered. `decide` leaves those runs as they are.
+    pub fn is_behind(&self, accounts: &HashMap<String, Account>) -> bool {
+        self.runs.values().any(|run| !run.is_current(accounts))
+    }
+
+    /// `accounts` must have been read under the spaces' locks, in the transaction that will store the batch.
+    pub fn decide(&mut self, accounts: &HashMap<String, Account>, now: i64) -> Batch {
+        self.assign(accounts, now);
+        let mut batch = Batch::default();
+        self.runs.retain(|_, run| {
+            let is_current = run.is_current(accounts);
+            if !is_current && !run.has_saved_leases() {
+                // It may have been paused and then deleted, or have another owner. No report is waiting to be saved.
+                return true;
+            }
+            if is_current && let Some(standing) = run.settle(&mut self.fleet, self.governors.get(&run.lane), now) {
+                batch.stops.push((run.id, standing));
+            }
+            let at_rest = is_current && run.is_at_rest();
+            run.save(&mut batch, at_rest, now);
+            !at_rest
+        });
+        batch
+    }
+
+    /// To be sent only after the batch is committed.
+    pub fn take_orders(&mut self) -> Vec<(i64, Order)> {
+        self.fleet.take_orders()
+    }
+
+    /// When `decide` may have something to do even though no letter comes.
+    pub fn next_wake(&self, now: i64) -> i64 {
+        let wake = |run: &Run| match run.wants_rows_after() {
+            Some(_) => now,
+            None => {
+                let paced = self.governors.get(&run.lane).map(Governor::next_start);
+                [run.next_unparking(), paced]
+                    .into_iter()
+                    .flatten()
+                    .filter(|&time| time >= now)
+                    .fold(now + TICK, i64::min)
+            }
+        };
+        self.runs.values().map(wake).min().unwrap_or(i64::MAX)
+    }
+}

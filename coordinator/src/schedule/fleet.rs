@@ -1,0 +1,219 @@
+//! The workers that the leader knows, what each holds, and its share of each model's limit.
+
+use std::collections::{BTreeMap, HashMap};
+
+use rowcall_proto::{
+    QUEUE_VERSION,
+    internal::{Heartbeat, Order},
+};
+
+use super::run::Job;
+
+pub struct Fleet {
+    term: i64,
+    /// The number of the last order.
+    orders: i64,
+    workers: BTreeMap<i64, Worker>,
+}
+
+#[derive(Default)]
+pub struct Worker {
+    heard_at: i64,
+    /// The last order before this leader first heard of it. Those may have leased it jobs that it has since lost.
+    known_since_order: i64,
+    /// Whether it has sent a heartbeat after reading all of those.
+    pub is_greeted: bool,
+    /// Its letters up to this one are all here.
+    pub recorded: i64,
+    providers: HashMap<String, u32>,
+    draining: bool,
+    /// It holds a suspect job, and gets no other.
+    is_alone: bool,
+    lanes: HashMap<String, Lane>,
+    order: Option<Order>,
+}
+
+/// One worker's part in one model.
+#[derive(Clone, Copy, Default)]
+pub struct Lane {
+    /// How many calls it has been told that it may have in flight.
+    pub share: usize,
+    /// The most that it can have in flight, whether or not it has read that. A lowered share counts only as the
+    /// worker's jobs fall below the old one, so the fleet keeps its limit without waiting for an answer.
+    pub ceiling: usize,
+    pub leased: usize,
+    pub leased_bytes: usize,
+}
+
+impl Worker {
+    pub fn leased(&self) -> usize {
+        self.lanes.values().map(|lane| lane.leased).sum()
+    }
+
+    /// How many calls to one of this provider's models it would take on.
+    fn capacity(&self, provider: &str) -> usize {
+        self.providers.get(provider).filter(|_| self.is_greeted && !self.draining).map_or(0, |&slots| slots as usize)
+    }
+}
+
+impl Fleet {
+    pub fn new(term: i64) -> Self {
+        Self { term, orders: 0, workers: BTreeMap::new() }
+    }
+
+    pub fn hear_of(&mut self, id: i64, now: i64) -> &mut Worker {
+        self.workers.entry(id).or_insert_with(|| Worker {
+            heard_at: now,
+            known_since_order: self.orders,
+            ..Worker::default()
+        })
+    }
+
+    pub fn hear_from(&mut self, id: i64, letter: i64, now: i64) {
+        let worker = self.hear_of(id, now);
+        worker.heard_at = now;
+        if letter == worker.recorded + 1 {
+            worker.recorded = letter;
+        }
+        if letter > 0 && worker.draining {
+            // It stays until it hears that its letters are recorded.
+            worker.order.get_or_insert_default();
+        }
+    }
+
+    pub fn note_heartbeat(&mut self, id: i64, heartbeat: &Heartbeat) -> Option<&Worker> {
+        let worker = self.workers.get_mut(&id)?;
+        worker.recorded = worker.recorded.max(heartbeat.recorded);
+        worker.draining |= heartbeat.draining;
+        worker.providers.clone_from(&heartbeat.providers);
+        let was_greeted = worker.is_greeted;
+        worker.is_greeted = heartbeat.term == self.term && heartbeat.order > worker.known_since_order;
+        if worker.is_greeted && !was_greeted {
+            tracing::info!(worker = format!("{id:x}"), "a worker is ready");
+        }
+        Some(worker)
+    }
+
+    pub fn silent_since(&self, time: i64) -> Vec<i64> {
+        self.workers.iter().filter(|(_, worker)| worker.heard_at < time).map(|(&id, _)| id).collect()
+    }
+
+    pub fn excuse_silence(&mut self, now: i64) {
+        self.workers.values_mut().for_each(|worker| worker.heard_at = now);
+    }
+
+    pub fn forget(&mut self, id: i64) {
+        self.workers.remove(&id);
+    }
+
+    pub fn lease(&mut self, lane: &str, job: &mut Job) {
+        job.after_order = self.orders;
+        let Some(worker) = self.workers.get_mut(&job.stored.worker) else { return };
+        worker.is_alone |= job.is_suspect();
+        let is_inherited = !worker.is_greeted;
+        let lane = match worker.lanes.get_mut(lane) {
+            Some(lane) => lane,
+            None => worker.lanes.entry(lane.to_owned()).or_default(),
+        };
+        lane.leased += 1;
+        lane.leased_bytes += job.bytes;
+        if is_inherited {
+            // What share an earlier leader gave it is not known.
+            lane.ceiling = lane.leased;
+        }
+    }
+
+    pub fn release(&mut self, lane: &str, job: &Job) {
+        let Some(worker) = self.workers.get_mut(&job.stored.worker) else { return };
+        worker.is_alone &= !job.is_suspect();
+        if let Some(lane) = worker.lanes.get_mut(lane) {
+            lane.leased -= 1;
+            lane.leased_bytes -= job.bytes;
+        }
+    }
+
+    /// The workers that can call `provider` and may take a job, each with how many jobs it holds.
+    pub fn able(&self, provider: &str) -> impl Iterator<Item = (i64, usize)> {
+        let able = self.workers.iter().filter(move |(_, worker)| worker.capacity(provider) > 0 && !worker.is_alone);
+        able.map(|(&id, worker)| (id, worker.leased()))
+    }
+
+    pub fn can_call(&self, provider: &str) -> bool {
+        self.workers.values().any(|worker| worker.capacity(provider) > 0)
+    }
+
+    /// Divides `limit` calls in flight evenly, as far as each worker has room, and gives the lanes of those that may
+    /// take a job. Where it does not come out even, the workers that are `favoured` get more.
+    pub fn share(
+        &mut self,
+        name: &str,
+        provider: &str,
+        limit: usize,
+        favoured: impl Fn(i64) -> bool,
+    ) -> Vec<(i64, Lane)> {
+        let mut workers: Vec<_> =
+            self.workers.iter_mut().map(|(&id, worker)| (id, worker.capacity(provider), worker)).collect();
+        workers.retain(|(_, capacity, worker)| *capacity > 0 || worker.lanes.contains_key(name));
+        workers.sort_by_key(|&(id, capacity, _)| (capacity, !favoured(id)));
+
+        let (mut undivided, mut taken, count) = (limit, 0, workers.len());
+        let mut targets = Vec::with_capacity(count);
+        for (place, (_, capacity, worker)) in workers.iter_mut().enumerate() {
+            let target = undivided.div_ceil(count - place).min(*capacity);
+            undivided -= target;
+            let lane = worker.lanes.entry(name.to_owned()).or_default();
+            lane.ceiling = lane.ceiling.min(target.max(lane.leased));
+            taken += lane.ceiling;
+            targets.push(target);
+        }
+
+        let mut free = limit.saturating_sub(taken);
+        let mut lanes = Vec::with_capacity(count);
+        for ((id, capacity, worker), target) in workers.into_iter().zip(targets) {
+            let Some(lane) = worker.lanes.get_mut(name) else { continue };
+            let raise = target.saturating_sub(lane.ceiling).min(free);
+            lane.ceiling += raise;
+            free -= raise;
+            if lane.share != lane.ceiling.min(target) {
+                lane.share = lane.ceiling.min(target);
+                worker.order.get_or_insert_default();
+            }
+            if capacity > 0 && !worker.is_alone {
+                lanes.push((id, *lane));
+            }
+        }
+        lanes
+    }
+
+    /// Drops the lanes that no run uses.
+    pub fn keep_lanes(&mut self, is_used: impl Fn(&str) -> bool) {
+        self.workers.values_mut().for_each(|worker| worker.lanes.retain(|name, _| is_used(name)));
+    }
+
+    /// Adds to the worker's next order.
+    pub fn order(&mut self, id: i64, change: impl FnOnce(&mut Order)) {
+        if let Some(worker) = self.workers.get_mut(&id) {
+            change(worker.order.get_or_insert_default());
+        }
+    }
+
+    pub fn stop_run(&mut self, worker: i64, run: i64) {
+        self.order(worker, |order| {
+            if !order.stopped_runs.contains(&run) {
+                order.stopped_runs.push(run);
+            }
+        });
+    }
+
+    pub fn take_orders(&mut self) -> Vec<(i64, Order)> {
+        let mut orders = Vec::new();
+        for (&id, worker) in &mut self.workers {
+            let Some(order) = worker.order.take() else { continue };
+            self.orders += 1;
+            let shares = worker.lanes.iter().map(|(name, lane)| (name.clone(), lane.share as u32)).collect();
+            let (term, number, recorded) = (self.term, self.orders, worker.recorded);
+            orders.push((id, Order { version: QUEUE_VERSION, term, number, recorded, shares, ..order }));
+        }
+        orders
+    }
+}

@@ -1,0 +1,138 @@
+//! What a report changes, and what follows the loss of a worker.
+
+use rowcall_core::{one_line, output, retry};
+use rowcall_proto::{
+    internal::{Ending, Outcome, Report},
+    v1::PauseCause,
+};
+
+use super::{
+    fleet::Fleet,
+    governor::Governor,
+    run::{Job, Run},
+};
+use crate::store::runs::Standing;
+
+/// Rows in a row that must go wrong alike before a run stops starting new ones. It doubles with each pause, so
+/// that a run whose rows really are bad gets past them in the end.
+const STREAK_TO_STOP: u32 = 50;
+
+/// The rows whose first call went wrong in the same way, since a call last went well.
+#[derive(Default)]
+pub struct Streak {
+    /// `None` stands for every setback that is tried again.
+    kind: Option<String>,
+    rows: u32,
+    pub reason: String,
+}
+
+impl Streak {
+    fn count(&mut self, kind: Option<&str>, reason: &str) {
+        if self.kind.as_deref() != kind || self.rows == 0 {
+            *self = Self { kind: kind.map(str::to_owned), rows: 0, reason: reason.to_owned() };
+        }
+        self.rows += 1;
+    }
+}
+
+impl Run {
+    /// A report that is repeated, superseded or ahead of a lost one changes nothing.
+    pub(super) fn record(&mut self, worker: i64, report: Report, fleet: &mut Fleet, governor: &mut Governor, now: i64) {
+        let Some(job) = self.jobs.get_mut(&report.row) else { return };
+        let steps_before = report.steps_before as usize;
+        if job.stored.worker != worker || job.stored.attempt != report.attempt || steps_before > job.steps.len() {
+            return;
+        }
+        if let Some(mut step) = report.step.filter(|_| steps_before == job.steps.len()) {
+            step.row = report.row;
+            step.charged_microcredits = step.charged_microcredits.clamp(0, job.stored.hold);
+            job.stored.hold -= step.charged_microcredits;
+            (job.stored.tries, job.stored.setbacks) = (0, 0);
+            job.steps.push(step.clone());
+            governor.count_answer(step.duration_microseconds);
+            if step.failure.is_empty() {
+                self.streak.rows = 0;
+            }
+            self.journal(step);
+        }
+        if let Some(ending) = report.ending
+            && let Some(job) = self.release(report.row, fleet)
+        {
+            self.end_attempt(job, Ending { reason: one_line(&ending.reason), ..ending }, governor, now);
+        }
+    }
+
+    fn end_attempt(&mut self, mut job: Job, ending: Ending, governor: &mut Governor, now: i64) {
+        self.progress.unconfirmed += i64::from(ending.unconfirmed);
+        let is_first_setback = job.stored.setbacks == 0;
+        if ending.outcome() != Outcome::HandedBack {
+            // Its worker outlived a call.
+            job.stored.lost_leases = 0;
+        }
+        match ending.outcome() {
+            Outcome::Done => self.end(output::result(job.stored.row, job.steps, None)),
+            Outcome::HandedBack | Outcome::Unspecified => self.queue(job),
+            Outcome::Blocked => {
+                self.verdict = Some(Standing::paused(PauseCause::Provider, ending.reason));
+                self.queue(job);
+            }
+            Outcome::Failed => {
+                self.streak.count(Some(&ending.kind), &ending.reason);
+                self.fail(job, ending.reason);
+            }
+            Outcome::Retry | Outcome::TimedOut | Outcome::Throttled => {
+                if is_first_setback {
+                    self.streak.count(None, &ending.reason);
+                }
+                governor.count_setback(&ending, now);
+                match retry::next_try(&mut job.stored, &ending) {
+                    Ok(wait) => {
+                        job.stored.parked_until = now + wait;
+                        self.queue(job);
+                    }
+                    Err(reason) => self.fail(job, reason),
+                }
+            }
+        }
+    }
+
+    pub(super) fn fail(&mut self, job: Job, reason: String) {
+        self.end(output::result(job.stored.row, job.steps, Some(reason)));
+    }
+
+    /// Whether so many rows have gone wrong alike that starting more would only fail more. Rows that are at fault
+    /// themselves count only until one has been answered: after that, the spec is known to work.
+    pub(super) fn is_failing(&self) -> bool {
+        let is_long = self.streak.rows >= STREAK_TO_STOP << self.progress.failure_pauses.min(20);
+        is_long && (self.streak.kind.is_none() || !self.has_answers())
+    }
+
+    pub(super) fn has_answers(&self) -> bool {
+        self.progress.succeeded + self.progress.truncated > 0
+    }
+
+    /// Takes back the jobs of a worker that died. Each may have had a call in flight.
+    pub(super) fn lose_worker(&mut self, worker: i64, fleet: &mut Fleet) {
+        for row in self.leased_rows(|job| job.stored.worker == worker) {
+            let Some(mut job) = self.release(row, fleet) else { continue };
+            self.progress.unconfirmed += 1;
+            if job.is_suspect() {
+                self.fail(job, "each worker that took this row died, the last one with no other job".to_owned());
+            } else {
+                job.stored.lost_leases += 1;
+                self.queue(job);
+            }
+        }
+    }
+
+    /// Queues again the leased jobs that `chosen` picks, and says how many they were.
+    pub(super) fn take_back(&mut self, fleet: &mut Fleet, chosen: impl Fn(&Job) -> bool) -> i64 {
+        let rows = self.leased_rows(chosen);
+        for &row in &rows {
+            if let Some(job) = self.release(row, fleet) {
+                self.queue(job);
+            }
+        }
+        rows.len() as i64
+    }
+}

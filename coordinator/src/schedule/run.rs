@@ -1,0 +1,370 @@
+//! One run in memory: its open jobs, the next rows to start, and what has yet to be saved.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
+
+use bytes::Bytes;
+use prost::Message;
+use rowcall_core::{output, plan};
+use rowcall_proto::{
+    internal::{self, Jobs, Plan, Progress, Results, Steps},
+    v1::{Row, RowResult, RowStatus, RunState, Step},
+};
+
+use super::{fleet::Fleet, record::Streak};
+use crate::{
+    clock,
+    page::{self, Masks},
+    store::{
+        batch::{Account, Batch, Charge, Entries, PageChange, RunChange},
+        runs::{Standing, Stored},
+    },
+};
+
+/// Rows that are read ahead take at most this much, and one more chunk.
+const BACKLOG_BYTES: usize = 8 << 20;
+
+/// After losing this many workers, a job is run by itself. If it loses one more, it is what kills them.
+pub const LOST_LEASES_TO_SUSPECT: u32 = 2;
+
+/// Consecutive rows of a run, with what the store knows of them.
+pub struct Slice {
+    pub after_row: i64,
+    pub rows: Vec<Row>,
+    pub masks: BTreeMap<i64, Masks>,
+    /// At least those of the rows that have not ended.
+    pub steps: Vec<Step>,
+}
+
+impl Slice {
+    pub fn last_row(&self) -> i64 {
+        self.after_row + self.rows.len() as i64
+    }
+}
+
+pub struct Job {
+    pub stored: internal::Job,
+    pub cells: Vec<String>,
+    pub steps: Vec<Step>,
+    /// The size of its prompt.
+    pub bytes: usize,
+    /// The order that carries its lease is the first after this one.
+    pub after_order: i64,
+}
+
+impl Job {
+    pub fn is_leased(&self) -> bool {
+        self.stored.worker != 0
+    }
+
+    pub fn is_suspect(&self) -> bool {
+        self.stored.lost_leases >= LOST_LEASES_TO_SUSPECT
+    }
+}
+
+pub struct Run {
+    pub id: i64,
+    pub(super) space: String,
+    pub(super) plan: Plan,
+    pub(super) encoded_plan: Bytes,
+    pub(super) lane: String,
+    pub(super) rows: i64,
+    dataset: Option<i64>,
+
+    pub(super) state: RunState,
+    pub(super) stopped_at: i64,
+    pub(super) budget: Option<i64>,
+    pub(super) revision: i64,
+    /// A pause that was decided and is yet to be made.
+    pub(super) verdict: Option<Standing>,
+    pub(super) streak: Streak,
+    pub(super) last_turn: u64,
+
+    pub(super) progress: Progress,
+    pub(super) held: i64,
+    pub(super) leased: i64,
+    /// The store's count. Where that is 0, leases in the run's pages died with their owner.
+    saved_leases: i64,
+
+    /// By row. Each is leased, or is in exactly one of the next three.
+    pub(super) jobs: BTreeMap<i64, Job>,
+    pub(super) ready: VecDeque<i64>,
+    pub(super) suspects: VecDeque<i64>,
+    /// By time, then row.
+    pub(super) parked: BTreeSet<(i64, i64)>,
+
+    /// Rows that are read and have yet to start. The store knows nothing of them.
+    backlog: VecDeque<Job>,
+    backlog_bytes: usize,
+    pub(super) backlog_wanted: usize,
+    read_through: i64,
+    /// Of every page that has a job or a row of the backlog.
+    masks: BTreeMap<i64, Masks>,
+
+    changed_pages: BTreeSet<i64>,
+    new_steps: Vec<Step>,
+    new_results: Vec<RowResult>,
+    saved_progress: Progress,
+}
+
+impl Run {
+    pub fn new(stored: Stored, plan: Plan, encoded_plan: Bytes) -> Self {
+        Self {
+            id: stored.id,
+            space: stored.space,
+            lane: format!("{}/{}", plan.provider, plan.model),
+            rows: stored.rows,
+            dataset: stored.dataset.filter(|_| plan.per_row),
+            plan,
+            encoded_plan,
+            state: stored.standing.state,
+            stopped_at: 0,
+            budget: stored.budget,
+            revision: stored.revision,
+            verdict: None,
+            streak: Streak::default(),
+            last_turn: 0,
+            held: 0,
+            leased: 0,
+            saved_leases: stored.leased,
+            jobs: BTreeMap::new(),
+            ready: VecDeque::new(),
+            suspects: VecDeque::new(),
+            parked: BTreeSet::new(),
+            backlog: VecDeque::new(),
+            backlog_bytes: 0,
+            backlog_wanted: 1,
+            read_through: stored.progress.started_through,
+            masks: BTreeMap::new(),
+            changed_pages: BTreeSet::new(),
+            new_steps: Vec::new(),
+            new_results: Vec::new(),
+            saved_progress: stored.progress.clone(),
+            progress: stored.progress,
+        }
+    }
+
+    /// The dataset whose rows are the run's. Without one, the run has one row with no cells.
+    pub fn row_source(&self) -> Option<i64> {
+        self.dataset
+    }
+
+    pub(super) fn is_running(&self) -> bool {
+        self.state == RunState::Running
+    }
+
+    pub(super) fn is_at_rest(&self) -> bool {
+        !self.is_running() && self.leased == 0
+    }
+
+    pub(super) fn is_current(&self, accounts: &HashMap<String, Account>) -> bool {
+        accounts.get(&self.space).is_some_and(|account| account.revision == self.revision)
+    }
+
+    pub(super) fn set_state(&mut self, state: RunState, fleet: &mut Fleet, now: i64) {
+        if state != self.state {
+            (self.state, self.stopped_at, self.verdict) = (state, now, None);
+            if !self.is_running() {
+                self.jobs.values().for_each(|job| fleet.stop_run(job.stored.worker, self.id));
+            }
+        }
+    }
+
+    pub fn wants_rows_after(&self) -> Option<i64> {
+        let is_short = self.backlog.len() < self.backlog_wanted && self.backlog_bytes < BACKLOG_BYTES;
+        (is_short && self.is_running() && self.read_through < self.rows).then_some(self.read_through)
+    }
+
+    /// Takes in the rows that `wants_rows_after` asked for.
+    pub fn feed(&mut self, slice: Slice) {
+        self.read_through = slice.last_row();
+        for (row, job) in self.unpack(slice) {
+            match job {
+                _ if self.jobs.contains_key(&row) => {}
+                Some(job) => {
+                    self.backlog_bytes += job.bytes;
+                    self.backlog.push_back(job);
+                }
+                None => self.end(output::skipped(row)),
+            }
+        }
+    }
+
+    /// Takes in the open jobs that the store has for the rows of `slice`.
+    pub fn restore(&mut self, slice: Slice, stored_jobs: impl Iterator<Item = internal::Job>) {
+        let mut unpacked: HashMap<i64, Option<Job>> = self.unpack(slice).into_iter().collect();
+        for stored in stored_jobs {
+            let Some(Some(job)) = unpacked.remove(&stored.row) else { continue };
+            let mut job = Job { stored, ..job };
+            if job.is_leased() && self.has_saved_leases() {
+                self.leased += 1;
+                self.held += stored.hold;
+                self.put(job);
+                continue;
+            }
+            self.progress.unconfirmed += i64::from(job.is_leased());
+            (job.stored.worker, job.stored.hold) = (0, 0);
+            self.queue(job);
+        }
+    }
+
+    /// Each row that has not ended, with its job unless it is to be skipped.
+    fn unpack(&mut self, slice: Slice) -> Vec<(i64, Option<Job>)> {
+        for page in page::of(slice.after_row + 1)..=page::of(slice.last_row()) {
+            self.masks.entry(page).or_insert_with(|| slice.masks.get(&page).copied().unwrap_or_default());
+        }
+        let mut steps: HashMap<i64, Vec<Step>> = HashMap::new();
+        for step in slice.steps {
+            steps.entry(step.row).or_default().push(step);
+        }
+        let rows = (slice.after_row + 1..).zip(slice.rows);
+        let unpack = |(row, cells)| {
+            let job = plan::job_cells(&self.plan, cells).map(|cells| Job {
+                stored: internal::Job { row, ..internal::Job::default() },
+                bytes: plan::prompt_bytes(&self.plan, &cells),
+                cells,
+                steps: steps.remove(&row).unwrap_or_default(),
+                after_order: 0,
+            });
+            (row, job)
+        };
+        rows.filter(|&(row, _)| self.masks[&page::of(row)].ended & page::bit(row) == 0).map(unpack).collect()
+    }
+
+    pub(super) fn next_new_job(&self) -> Option<&Job> {
+        self.backlog.front()
+    }
+
+    pub(super) fn take_new_job(&mut self) -> Option<Job> {
+        self.backlog.pop_front().inspect(|job| self.backlog_bytes -= job.bytes)
+    }
+
+    /// Keeps an open job, and has its page saved.
+    pub(super) fn put(&mut self, job: Job) {
+        self.changed_pages.insert(page::of(job.stored.row));
+        self.jobs.insert(job.stored.row, job);
+    }
+
+    /// Keeps a job that nobody holds, for when its turn comes.
+    pub(super) fn queue(&mut self, job: Job) {
+        match job.stored {
+            internal::Job { parked_until: 1.., row, .. } => drop(self.parked.insert((job.stored.parked_until, row))),
+            internal::Job { row, .. } if job.is_suspect() => self.suspects.push_back(row),
+            internal::Job { row, .. } => self.ready.push_back(row),
+        }
+        self.put(job);
+    }
+
+    pub(super) fn unpark(&mut self, now: i64) {
+        while self.next_unparking().is_some_and(|time| time <= now) {
+            if let Some(mut job) = self.parked.pop_first().and_then(|(_, row)| self.jobs.remove(&row)) {
+                job.stored.parked_until = 0;
+                self.queue(job);
+            }
+        }
+    }
+
+    pub(super) fn next_unparking(&self) -> Option<i64> {
+        self.parked.first().map(|&(time, _)| time)
+    }
+
+    /// Takes a leased job from its worker, and gives back its hold. The caller queues or ends it.
+    pub(super) fn release(&mut self, row: i64, fleet: &mut Fleet) -> Option<Job> {
+        let mut job = self.jobs.remove(&row)?;
+        fleet.release(&self.lane, &job);
+        self.leased -= 1;
+        self.held -= job.stored.hold;
+        (job.stored.worker, job.stored.hold) = (0, 0);
+        Some(job)
+    }
+
+    /// The rows of the leased jobs that `chosen` picks.
+    pub(super) fn leased_rows(&self, chosen: impl Fn(&Job) -> bool) -> Vec<i64> {
+        self.jobs.values().filter(|job| job.is_leased() && chosen(job)).map(|job| job.stored.row).collect()
+    }
+
+    fn masks_of(&mut self, row: i64) -> &mut Masks {
+        self.changed_pages.insert(page::of(row));
+        self.masks.entry(page::of(row)).or_default()
+    }
+
+    pub(super) fn journal(&mut self, step: Step) {
+        self.masks_of(step.row).stepped |= page::bit(step.row);
+        self.held -= step.charged_microcredits;
+        self.progress.charged += step.charged_microcredits;
+        self.new_steps.push(step);
+    }
+
+    pub(super) fn end(&mut self, result: RowResult) {
+        self.masks_of(result.row).ended |= page::bit(result.row);
+        match result.status() {
+            RowStatus::Ok => self.progress.succeeded += 1,
+            RowStatus::Truncated => self.progress.truncated += 1,
+            RowStatus::Skipped => self.progress.skipped += 1,
+            RowStatus::Failed | RowStatus::Unspecified => {
+                self.masks_of(result.row).failed |= page::bit(result.row);
+                self.progress.failed += 1;
+                self.progress.last_failure.clone_from(&result.reason);
+            }
+        }
+        self.new_results.push(result);
+    }
+
+    pub(super) fn has_saved_leases(&self) -> bool {
+        self.saved_leases > 0
+    }
+
+    pub(super) fn was_saved_as(&self, progress: &Progress) -> bool {
+        self.saved_progress == *progress
+    }
+
+    pub(super) fn unsaved_charges(&self) -> i64 {
+        self.progress.charged - self.saved_progress.charged
+    }
+
+    /// Adds all that has changed to `batch`.
+    pub(super) fn save(&mut self, batch: &mut Batch, at_rest: bool, now: i64) {
+        let run = self.id;
+        if !self.new_steps.is_empty() {
+            let (space, model) = (self.space.clone(), self.plan.model.clone());
+            let (calls, amount) = (self.new_steps.len() as i64, self.unsaved_charges());
+            batch.charges.push(Charge { space, run, day: now / clock::DAY, model, calls, amount });
+        }
+        for (page, steps) in by_page(self.new_steps.drain(..), |step| step.row) {
+            self.progress.steps += steps.len() as i64;
+            batch.steps.push(Entries { run, page, serial: self.progress.steps, data: Steps { steps }.encode_to_vec() });
+        }
+        for (page, mut results) in by_page(self.new_results.drain(..), |result| result.row) {
+            for result in &mut results {
+                self.progress.results += 1;
+                result.cursor = self.progress.results;
+            }
+            let data = Results { results }.encode_to_vec();
+            batch.results.push(Entries { run, page, serial: self.progress.results, data });
+        }
+        self.progress.started_through = self.backlog.front().map_or(self.read_through, |job| job.stored.row - 1);
+        if at_rest || !self.changed_pages.is_empty() || self.progress != self.saved_progress {
+            let progress = self.progress.encode_to_vec();
+            batch.runs.push(RunChange { id: run, progress, held: self.held, leased: self.leased, at_rest });
+            self.saved_progress.clone_from(&self.progress);
+            self.saved_leases = self.leased;
+        }
+        for page in std::mem::take(&mut self.changed_pages) {
+            let jobs = Jobs { jobs: self.jobs.range(page::rows(page)).map(|(_, job)| job.stored).collect() };
+            batch.pages.push(PageChange { run, page, masks: self.masks[&page], jobs: jobs.encode_to_vec() });
+        }
+        let first_to_start = page::of(self.progress.started_through + 1);
+        let last_read = page::of(self.read_through.max(1));
+        self.masks.retain(|&page, _| {
+            let has_backlog = !self.backlog.is_empty() && (first_to_start..=last_read).contains(&page);
+            has_backlog || self.jobs.range(page::rows(page)).next().is_some()
+        });
+    }
+}
+
+fn by_page<T>(entries: impl Iterator<Item = T>, row: fn(&T) -> i64) -> BTreeMap<i64, Vec<T>> {
+    let mut pages: BTreeMap<i64, Vec<T>> = BTreeMap::new();
+    for entry in entries {
+        pages.entry(page::of(row(&entry))).or_default().push(entry);
+    }
+    pages
+}

@@ -1,0 +1,141 @@
+//! What the dispatcher writes. One transaction takes `charge` and then `write`, so that steps, results, holds and
+//! charges are stored together or not at all.
+
+use std::collections::HashMap;
+
+use prost::Message;
+use rowcall_proto::internal::Progress;
+use sqlx::Row;
+
+use super::{Db, Result, runs::Standing, with_values};
+use crate::{clock, page::Masks};
+
+/// A space, as it stands under its lock.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Account {
+    pub revision: i64,
+    /// `None` is unlimited.
+    pub balance: Option<i64>,
+    /// By runs that another process dispatches.
+    pub held_elsewhere: i64,
+}
+
+#[derive(Default)]
+pub struct Batch {
+    pub runs: Vec<RunChange>,
+    pub stops: Vec<(i64, Standing)>,
+    pub pages: Vec<PageChange>,
+    pub steps: Vec<Entries>,
+    pub results: Vec<Entries>,
+    pub charges: Vec<Charge>,
+}
+
+pub struct RunChange {
+    pub id: i64,
+    pub progress: Vec<u8>,
+    pub held: i64,
+    pub leased: i64,
+    pub at_rest: bool,
+}
+
+pub struct PageChange {
+    pub run: i64,
+    pub page: i64,
+    pub masks: Masks,
+    pub jobs: Vec<u8>,
+}
+
+/// One record of the journal.
+pub struct Entries {
+    pub run: i64,
+    pub page: i64,
+    pub serial: i64,
+    pub data: Vec<u8>,
+}
+
+pub struct Charge {
+    pub space: String,
+    pub run: i64,
+    pub day: i64,
+    pub model: String,
+    pub calls: i64,
+    pub amount: i64,
+}
+
+/// Takes each space's lock and charges it its amount.
+pub async fn charge(db: &mut Db, owner: &str, amounts: &[(String, i64)]) -> Result<HashMap<String, Account>> {
+    let text = "WITH new (space, amount) AS (VALUES {}) UPDATE spaces SET charged = charged + amount
+        FROM new WHERE name = space RETURNING name, revision, granted - charged";
+    let mut accounts = HashMap::new();
+    for query in with_values(text, 2, amounts, |query, (space, amount)| query.bind(space).bind(amount)) {
+        for record in query.fetch_all(&mut *db).await? {
+            let account = Account { revision: record.try_get(1)?, balance: record.try_get(2)?, held_elsewhere: 0 };
+            accounts.insert(record.try_get(0)?, account);
+        }
+    }
+    if accounts.values().any(|account| account.balance.is_some()) {
+        let text = "SELECT space, held FROM runs WHERE active = 1 AND owner <> $1";
+        let holds: Vec<(String, i64)> = select!(text, owner).fetch_all(db).await?;
+        for (space, held) in holds {
+            accounts.entry(space).and_modify(|account| account.held_elsewhere += held);
+        }
+    }
+    Ok(accounts)
+}
+
+pub async fn write(db: &mut Db, batch: &Batch) -> Result<()> {
+    let runs = with_values(
+        "WITH new (run, progress, held, leased, active) AS (VALUES {}) UPDATE runs
+        SET progress = new.progress, held = new.held, leased = new.leased, active = new.active FROM new WHERE id = run",
+        5,
+        &batch.runs,
+        |query, run| {
+            query.bind(run.id).bind(&run.progress).bind(run.held).bind(run.leased).bind(i64::from(!run.at_rest))
+        },
+    );
+    let stops = with_values(
+        "WITH new (run, state, cause, reason, changed_at) AS (VALUES {}) UPDATE runs
+        SET state = new.state, pause_cause = cause, reason = new.reason, changed_at = new.changed_at FROM new WHERE id = run",
+        5,
+        &batch.stops,
+        |query, (run, to)| query.bind(run).bind(to.state as i64).bind(to.cause as i64).bind(&to.reason).bind(clock::now()),
+    );
+    let pages = with_values(
+        "INSERT INTO pages VALUES {} ON CONFLICT (run, page) DO UPDATE
+        SET ended = excluded.ended, failed = excluded.failed, stepped = excluded.stepped, jobs = excluded.jobs",
+        6,
+        &batch.pages,
+        |query, PageChange { run, page, masks, jobs }| {
+            query.bind(run).bind(page).bind(masks.ended).bind(masks.failed).bind(masks.stepped).bind(jobs)
+        },
+    );
+    let journal = |text, entries| {
+        with_values(text, 4, entries, |query, Entries { run, page, serial, data }| {
+            query.bind(run).bind(page).bind(serial).bind(data)
+        })
+    };
+    let steps = journal("INSERT INTO steps VALUES {}", &batch.steps);
+    let results = journal("INSERT INTO results VALUES {}", &batch.results);
+    let charges = with_values(
+        "INSERT INTO charges VALUES {} ON CONFLICT (space, run, day, kind, name) DO UPDATE
+        SET calls = charges.calls + excluded.calls, amount = charges.amount + excluded.amount",
+        7,
+        &batch.charges,
+        |query, Charge { space, run, day, model, calls, amount }| {
+            query.bind(space).bind(run).bind(day).bind("model").bind(model).bind(calls).bind(amount)
+        },
+    );
+    let queries: Vec<_> = runs.chain(stops).chain(pages).chain(steps).chain(results).chain(charges).collect();
+    for query in queries {
+        query.execute(&mut *db).await?;
+    }
+    Ok(())
+}
+
+/// Makes a run's failed rows ones that have yet to start. `progress` is the run's with that counted in.
+pub async fn reopen_failed(db: &mut Db, run: i64, progress: &Progress) -> Result<()> {
+    let text = "UPDATE pages SET ended = ended & ~failed, failed = 0 WHERE run = $1 AND failed <> 0";
+    sql!(text, run).execute(&mut *db).await?;
+    sql!("UPDATE runs SET retry = 0, progress = $1 WHERE id = $2", progress.encode_to_vec(), run).execute(db).await?;
+    Ok(())
+}

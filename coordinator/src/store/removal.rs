@@ -1,0 +1,67 @@
+//! Removing runs and datasets. Each is first hidden, under its space's lock. Its records then go a few at a time,
+//! so that nothing else waits for long, and `purge` takes up whatever a crash left hidden.
+
+use sqlx::AssertSqlSafe;
+
+use super::{Db, Result, Store, runs, spaces::Locked};
+
+/// Also hides the run's dataset, if that is temporary and no other run uses it.
+pub async fn hide_run(locked: &mut Locked, run: &runs::Stored) -> Result<()> {
+    let db = &mut *locked.db;
+    sql!("UPDATE runs SET state = 0, active = 0, dataset = NULL WHERE id = $1", run.id).execute(&mut *db).await?;
+    sql!("DELETE FROM requests WHERE run = $1", run.id).execute(&mut *db).await?;
+    if let Some(dataset) = run.dataset {
+        hide_dataset(locked, dataset, Some(i64::MAX)).await?;
+    }
+    Ok(())
+}
+
+/// False if a run uses the dataset. With `temporary_before`, also unless it is temporary and untouched since then.
+pub async fn hide_dataset(locked: &mut Locked, id: i64, temporary_before: Option<i64>) -> Result<bool> {
+    let text = "UPDATE datasets SET fingerprint = NULL, touched_at = 0 WHERE id = $1
+        AND is_temporary >= $2 AND touched_at < $3 AND NOT EXISTS (SELECT 1 FROM runs WHERE dataset = $1)";
+    let query = sql!(text, id, i64::from(temporary_before.is_some()), temporary_before.unwrap_or(i64::MAX));
+    Ok(query.execute(&mut *locked.db).await?.rows_affected() == 1)
+}
+
+/// Each with its space. An upload that never ended is temporary too.
+pub async fn unused_temporary_datasets(db: &mut Db, before: i64) -> Result<Vec<(String, i64)>> {
+    let text = "SELECT space, id FROM datasets WHERE is_temporary = 1 AND touched_at BETWEEN 1 AND $1
+        AND NOT EXISTS (SELECT 1 FROM runs WHERE dataset = datasets.id) LIMIT 100";
+    Ok(select!(text, before).fetch_all(db).await?)
+}
+
+/// Removes all that is hidden.
+pub async fn purge(store: &Store) -> Result<()> {
+    let mut db = store.read().await?;
+    let runs: Vec<(i64,)> = select!("SELECT id FROM runs WHERE state = 0").fetch_all(&mut *db).await?;
+    for &(run,) in &runs {
+        for table in ["pages", "steps", "results"] {
+            delete_gradually(&mut db, table, "run", "page", run).await?;
+        }
+        sql!("DELETE FROM plans WHERE run = $1", run).execute(&mut *db).await?;
+        sql!("DELETE FROM runs WHERE id = $1", run).execute(&mut *db).await?;
+    }
+    let datasets: Vec<(i64,)> = select!("SELECT id FROM datasets WHERE touched_at = 0").fetch_all(&mut *db).await?;
+    for &(dataset,) in &datasets {
+        delete_gradually(&mut db, "chunks", "dataset", "last_row", dataset).await?;
+        sql!("DELETE FROM datasets WHERE id = $1", dataset).execute(&mut *db).await?;
+    }
+    drop(db);
+    if runs.is_empty() && datasets.is_empty() { Ok(()) } else { store.scrub().await }
+}
+
+async fn delete_gradually(
+    db: &mut Db,
+    table: &'static str,
+    parent: &'static str,
+    key: &'static str,
+    id: i64,
+) -> Result<()> {
+    let text = format!(
+        "DELETE FROM {table} WHERE {parent} = $1 AND {key} <=
+            (SELECT MAX({key}) FROM (SELECT {key} FROM {table} WHERE {parent} = $1 ORDER BY {key} LIMIT 256) AS some_of)"
+    );
+    while sql!(AssertSqlSafe(text.as_str()), id).execute(&mut *db).await?.rows_affected() > 0 {}
+    Ok(())
+}

@@ -1,0 +1,184 @@
+//! Runs, as the API makes, reads and steers them.
+
+use bytes::Bytes;
+use prost::Message;
+use rowcall_proto::{
+    internal::{Plan, Progress},
+    v1::{PauseCause, PromptSpec, RunState},
+};
+use sqlx::{Row, any::AnyRow};
+
+use super::{Db, Error, Result, spaces::Locked};
+use crate::clock;
+
+/// Whether a run goes on and, if it is paused, why not.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Standing {
+    pub state: RunState,
+    pub cause: PauseCause,
+    pub reason: String,
+}
+
+impl Standing {
+    pub fn of(state: RunState) -> Self {
+        Self { state, ..Self::default() }
+    }
+
+    pub fn paused(cause: PauseCause, reason: impl Into<String>) -> Self {
+        Self { state: RunState::Paused, cause, reason: reason.into() }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Stored {
+    pub id: i64,
+    pub space: String,
+    pub serial: i64,
+    pub dataset: Option<i64>,
+    pub model: String,
+    pub rows: i64,
+    pub fresh: bool,
+    pub created_at: i64,
+    pub standing: Standing,
+    pub budget: Option<i64>,
+    pub owner: String,
+    pub retry: bool,
+    pub progress: Progress,
+    pub held: i64,
+    pub leased: i64,
+    /// The space's, at the moment when the run was read.
+    pub revision: i64,
+}
+
+impl Stored {
+    pub fn is_running(&self) -> bool {
+        self.standing.state == RunState::Running
+    }
+
+    pub fn is_at_rest(&self) -> bool {
+        !self.is_running() && self.leased == 0
+    }
+}
+
+macro_rules! runs_where {
+    ($rest:literal) => {
+        concat!("SELECT runs.*, revision FROM runs JOIN spaces ON name = space WHERE state <> 0 AND ", $rest)
+    };
+}
+
+fn stored(record: AnyRow) -> Result<Stored> {
+    let number = |name| record.try_get::<i64, _>(name);
+    Ok(Stored {
+        id: number("id")?,
+        space: record.try_get("space")?,
+        serial: number("serial")?,
+        dataset: record.try_get("dataset")?,
+        model: record.try_get("model")?,
+        rows: number("row_count")?,
+        fresh: number("fresh")? == 1,
+        created_at: number("created_at")?,
+        standing: Standing {
+            state: RunState::try_from(number("state")? as i32).unwrap_or_default(),
+            cause: PauseCause::try_from(number("pause_cause")? as i32).unwrap_or_default(),
+            reason: record.try_get("reason")?,
+        },
+        budget: record.try_get("budget")?,
+        owner: record.try_get("owner")?,
+        retry: number("retry")? == 1,
+        progress: Progress::decode(&*record.try_get::<Vec<u8>, _>("progress")?)?,
+        held: number("held")?,
+        leased: number("leased")?,
+        revision: number("revision")?,
+    })
+}
+
+async fn all(db: &mut Db, query: super::Query<'_>) -> Result<Vec<Stored>> {
+    query.fetch_all(db).await?.into_iter().map(stored).collect()
+}
+
+pub async fn get(db: &mut Db, space: &str, id: i64) -> Result<Option<Stored>> {
+    Ok(all(db, sql!(runs_where!("space = $1 AND id = $2"), space, id)).await?.pop())
+}
+
+pub async fn latest(db: &mut Db, space: &str, fingerprint: &[u8]) -> Result<Option<Stored>> {
+    let text = runs_where!("space = $1 AND fingerprint = $2 ORDER BY serial DESC LIMIT 1");
+    Ok(all(db, sql!(text, space, fingerprint)).await?.pop())
+}
+
+pub async fn list(db: &mut Db, space: &str, before: i64, count: i64) -> Result<Vec<Stored>> {
+    all(db, sql!(runs_where!("space = $1 AND serial < $2 ORDER BY serial DESC LIMIT $3"), space, before, count)).await
+}
+
+/// The runs of every owner that may need dispatching.
+pub async fn active(db: &mut Db) -> Result<Vec<Stored>> {
+    all(db, sql!(runs_where!("active = 1 ORDER BY serial"))).await
+}
+
+pub async fn paused_for(db: &mut Db, space: &str, cause: PauseCause) -> Result<Vec<Stored>> {
+    all(db, sql!(runs_where!("space = $1 AND pause_cause = $2"), space, cause as i64)).await
+}
+
+pub async fn at_rest_since(db: &mut Db, time: i64) -> Result<Vec<Stored>> {
+    all(db, sql!(runs_where!("state <> 1 AND leased = 0 AND changed_at < $1 LIMIT 100"), time)).await
+}
+
+/// The plan, and the same as it is encoded.
+pub async fn plan(db: &mut Db, id: i64) -> Result<(Plan, Bytes)> {
+    let record: Option<(Vec<u8>,)> = select!("SELECT plan FROM plans WHERE run = $1", id).fetch_optional(db).await?;
+    let (encoded,) = record.ok_or(Error::Missing("a run's plan"))?;
+    Ok((Plan::decode(&*encoded)?, encoded.into()))
+}
+
+pub async fn insert(
+    locked: &mut Locked,
+    run: &Stored,
+    fingerprint: &[u8],
+    spec: &PromptSpec,
+    plan: &Plan,
+) -> Result<()> {
+    sql!(
+        "INSERT INTO runs (id, space, serial, fingerprint, dataset, model, row_count, fresh, created_at, changed_at,
+            state, budget, owner, progress) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $9, 1, $10, $11, $12)",
+        run.id,
+        &run.space,
+        run.serial,
+        fingerprint,
+        run.dataset,
+        &run.model,
+        run.rows,
+        i64::from(run.fresh),
+        run.created_at,
+        run.budget,
+        &run.owner,
+        run.progress.encode_to_vec(),
+    )
+    .execute(&mut *locked.db)
+    .await?;
+    let text = "INSERT INTO plans VALUES ($1, $2, $3)";
+    sql!(text, run.id, spec.encode_to_vec(), plan.encode_to_vec()).execute(&mut *locked.db).await?;
+    Ok(())
+}
+
+/// Writes all that is changed under the space's lock, and the holds of a run whose owner has died. The dispatcher
+/// sees the space's new revision before it next acts there.
+pub async fn steer(locked: &mut Locked, run: &Stored) -> Result<()> {
+    sql!("UPDATE spaces SET revision = revision + 1 WHERE name = $1", &run.space).execute(&mut *locked.db).await?;
+    sql!(
+        "UPDATE runs SET state = $1, pause_cause = $2, reason = $3, budget = $4, owner = $5, retry = $6, held = $7,
+            leased = $8, active = $9, changed_at = $10 WHERE id = $11",
+        run.standing.state as i64,
+        run.standing.cause as i64,
+        &run.standing.reason,
+        run.budget,
+        &run.owner,
+        i64::from(run.retry),
+        run.held,
+        run.leased,
+        i64::from(!run.is_at_rest()),
+        clock::now(),
+        run.id,
+    )
+    .execute(&mut *locked.db)
+    .await?;
+    Ok(())
+}

@@ -1,0 +1,121 @@
+//! `rowcall.toml`. Coordinators read its models and retention; workers read its providers.
+
+use std::{
+    collections::BTreeMap,
+    num::{NonZeroU32, NonZeroU64},
+};
+
+use serde::Deserialize;
+
+use crate::{Invalid, credits::Credits, models, names};
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    pub providers: BTreeMap<String, Provider>,
+    pub models: BTreeMap<String, Model>,
+    pub tools: BTreeMap<String, Tool>,
+    /// Runs that have been stopped this long are deleted. Unset: never.
+    pub retention_days: Option<f64>,
+    /// How many API calls each key may make. Unset: `limits::API_CALLS_PER_SECOND`.
+    pub api_calls_per_second: Option<NonZeroU32>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Provider {
+    pub kind: ProviderKind,
+    pub base_url: String,
+    pub api_key_env: Option<String>,
+    pub output_limit_field: Option<OutputLimitField>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+pub enum ProviderKind {
+    #[serde(rename = "openai")]
+    ChatCompletions,
+}
+
+/// OpenAI's reasoning models refuse the older name, and some other servers ignore the newer one.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum OutputLimitField {
+    MaxCompletionTokens,
+    MaxTokens,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Model {
+    pub provider: String,
+    /// What the provider calls it.
+    pub name: String,
+    pub credits_per_call: Option<Credits>,
+    pub credits_per_million_input_tokens: Option<Credits>,
+    pub credits_per_million_cached_input_tokens: Option<Credits>,
+    pub credits_per_million_output_tokens: Option<Credits>,
+    pub max_output_tokens: Option<i32>,
+    pub concurrency: Option<NonZeroU32>,
+    pub requests_per_minute: Option<NonZeroU64>,
+    pub tokens_per_minute: Option<NonZeroU64>,
+    pub timeout_seconds: Option<NonZeroU32>,
+    /// Who may use it. Unset: every space.
+    pub spaces: Option<Vec<String>>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Tool {
+    pub credits_per_call: Option<Credits>,
+}
+
+impl Config {
+    pub fn parse(text: &str) -> Result<Self, Invalid> {
+        let invalid = |message: String| Err(Invalid::new("config", message));
+        let config: Self = match toml::from_str(text) {
+            Ok(config) => config,
+            Err(error) => return invalid(error.to_string()),
+        };
+        if config.retention_days.is_some_and(|days| !days.is_finite() || days <= 0.0) {
+            return invalid("retention_days must be above 0".to_owned());
+        }
+        for (name, model) in &config.models {
+            let providers = config.providers.keys().map(String::as_str).chain(models::preset_names());
+            if !providers.clone().any(|provider| provider == model.provider) {
+                let hint = names::suggest(&model.provider, "providers", providers);
+                return invalid(format!("models.{name}: there is no provider `{}`.{hint}", model.provider));
+            }
+            if model.max_output_tokens.is_some_and(|cap| cap < 1) {
+                return invalid(format!("models.{name}: max_output_tokens must be at least 1"));
+            }
+        }
+        Ok(config)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const LAB: &str = "[providers.lab]\nkind = \"openai\"\nbase_url = \"http://127.0.0.1:1/v1\"\n";
+
+    #[test]
+    fn a_file_saved_on_windows_reads_the_same() {
+        let text = format!("\u{feff}{LAB}[models.m]\nprovider = \"lab\"\nname = \"x\"\ncredits_per_call = 2\n");
+        let config = Config::parse(&text.replace('\n', "\r\n")).unwrap();
+        assert_eq!(config.models["m"].credits_per_call, Some(Credits(2_000_000)));
+    }
+
+    #[test]
+    fn faults_are_named() {
+        for (model, expected) in [
+            ("provider = \"lap\"\nname = \"x\"", "Did you mean `lab`?"),
+            ("provider = \"lab\"\nname = \"x\"\nconcurency = 3", "line 7"),
+            ("provider = \"lab\"\nname = \"x\"\nconcurrency = 0", "nonzero"),
+            ("provider = \"lab\"\nname = \"x\"\ncredits_per_call = -1", "no amount of credits"),
+        ] {
+            let error = Config::parse(&format!("{LAB}[models.m]\n{model}")).unwrap_err();
+            assert!(error.message.contains(expected), "{error}");
+        }
+    }
+}

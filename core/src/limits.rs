@@ -1,0 +1,70 @@
+//! Limits on what users send. `docs/limits.md` states each of them.
+
+use rowcall_proto::v1::Row;
+
+use crate::Invalid;
+
+const MIB: usize = 1 << 20;
+
+/// All cells of one row together, and so also one cell.
+pub const ROW_BYTES: usize = 16 * MIB;
+pub const COLUMNS: usize = 16_384;
+/// All column names together.
+pub const HEADER_BYTES: usize = MIB;
+pub const ROWS: i64 = 100_000_000;
+pub const UPLOAD_BYTES: u64 = 64 << 30;
+pub const MESSAGE_BYTES: usize = 32 * MIB;
+/// A prompt or a system message as written.
+pub const TEMPLATE_BYTES: usize = MIB;
+pub const INLINE_DATASET_BYTES: usize = 8 * MIB;
+/// A `{{dataset}}` that is repeated for every row needs a budget once its copies add up to this.
+pub const REPEATED_DATASET_BYTES: i64 = 10 * MIB as i64;
+/// A prompt and its system message with the cells filled in.
+pub const PROMPT_BYTES: usize = 32 * MIB;
+pub const REPLY_BYTES: usize = 16 * MIB;
+pub const ANSWERS: i32 = 100;
+/// Labels, model names, output columns and idempotency keys.
+pub const NAME_BYTES: usize = 256;
+pub const API_CALLS_PER_SECOND: u32 = 2_000;
+pub const REASON_CHARS: usize = 600;
+/// The largest price, budget or balance, in microcredits. Sums of many such still fit 64 bits.
+pub const MICROCREDITS: i64 = 1_000_000_000_000_000_000;
+
+/// A size as the docs write it.
+pub fn mib(bytes: usize) -> String {
+    format!("{} MiB", bytes / MIB)
+}
+
+pub fn check_name(field: &'static str, name: &str) -> Result<(), Invalid> {
+    if name.len() > NAME_BYTES || name.contains(char::is_control) {
+        return Err(Invalid::new(field, format!("{field} must be one line of at most {NAME_BYTES} bytes")));
+    }
+    Ok(())
+}
+
+pub fn check_columns(columns: &[String]) -> Result<(), Invalid> {
+    if columns.is_empty() || columns.len() > COLUMNS {
+        return Err(Invalid::new("columns", format!("a dataset has 1 to {COLUMNS} columns, not {}", columns.len())));
+    }
+    if columns.iter().map(String::len).sum::<usize>() > HEADER_BYTES {
+        return Err(Invalid::new("columns", format!("the column names are longer than {}", mib(HEADER_BYTES))));
+    }
+    Ok(())
+}
+
+/// Checks row `number` of a dataset of `columns` columns, and gives its size.
+pub fn check_row(row: &Row, number: i64, columns: usize) -> Result<usize, Invalid> {
+    let bytes = row.cells.iter().map(String::len).sum();
+    let fault = if number > ROWS {
+        format!("is past the limit of {ROWS} rows")
+    } else if row.cells.len() != columns {
+        format!("has {} cells, but there are {columns} columns", row.cells.len())
+    } else if bytes > ROW_BYTES {
+        format!("is larger than the limit of {}", mib(ROW_BYTES))
+    } else if !row.json_cells.is_sorted_by(|a, b| a < b) || row.json_cells.last() >= Some(&(columns as u32)) {
+        "has json_cells that are not ascending indexes of its cells".to_owned()
+    } else {
+        return Ok(bytes);
+    };
+    Err(Invalid::new("rows", format!("row {number} {fault}")))
+}

@@ -1,0 +1,24 @@
+//! Matching names as people type them.
+
+use icu_normalizer::ComposingNormalizerBorrowed;
+
+/// A name without outer spaces, and with Hangul composed: macOS saves it decomposed, and it looks the same.
+pub fn tidy(name: &str) -> String {
+    ComposingNormalizerBorrowed::new_nfc().normalize(name.trim()).into_owned()
+}
+
+/// The end of a message about an unknown name: the nearest of `known`, and what there is.
+pub fn suggest<'a>(unknown: &str, what: &str, known: impl Iterator<Item = &'a str> + Clone) -> String {
+    const LISTED: usize = 20;
+    // Edit distance is quadratic, and the start of a name is enough to tell.
+    let short = |name: &str| tidy(name).to_lowercase().chars().take(64).collect::<String>();
+    let unknown = short(unknown);
+    let Some(nearest) = known.clone().min_by_key(|name| strsim::damerau_levenshtein(&unknown, &short(name))) else {
+        return String::new();
+    };
+    let mut listed: Vec<_> = known.take(LISTED + 1).map(crate::one_line).collect();
+    if let Some(one_too_many) = listed.get_mut(LISTED) {
+        *one_too_many = "…".to_owned();
+    }
+    format!(" Did you mean `{}`? The {what} are: {}.", crate::one_line(nearest), listed.join(", "))
+}

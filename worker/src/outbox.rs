@@ -1,0 +1,103 @@
+//! Sends reports and heartbeats, in the order in which they were posted, and keeps each letter of reports until
+//! the leader has committed it.
+
+use std::{collections::VecDeque, time::Duration};
+
+use bytes::Bytes;
+use prost::Message;
+use rowcall_proto::{
+    QUEUE_VERSION,
+    internal::{Heartbeat, Letter, Report},
+};
+use rowcall_queue::{Address, Client};
+use tokio::sync::{mpsc::UnboundedReceiver, oneshot};
+
+const LETTER_POSTS: usize = 2_048;
+const LETTER_BYTES: usize = 1 << 20;
+
+pub enum Post {
+    Report(Report),
+    Heartbeat(Heartbeat),
+    /// The leader has committed the letters up to this one, and may be missing the others.
+    Recorded {
+        through: i64,
+        resend: bool,
+    },
+    /// Asks to be told once every report so far is committed.
+    Flush(oneshot::Sender<()>),
+}
+
+struct Outbox {
+    worker: i64,
+    sent: i64,
+    /// The last letters that were sent.
+    unrecorded: VecDeque<Bytes>,
+    reports: Vec<Report>,
+    report_bytes: usize,
+    outgoing: Vec<Bytes>,
+    flush: Option<oneshot::Sender<()>>,
+}
+
+/// Returns when `posts` is closed and all that it held has been sent.
+pub async fn run(worker: i64, mut queue: Client, mut posts: UnboundedReceiver<Post>) {
+    let (unrecorded, reports, outgoing) = Default::default();
+    let mut outbox = Outbox { worker, sent: 0, unrecorded, reports, report_bytes: 0, outgoing, flush: None };
+    let mut batch = Vec::new();
+    while posts.recv_many(&mut batch, LETTER_POSTS).await > 0 {
+        batch.drain(..).for_each(|post| outbox.take(post));
+        outbox.seal();
+        let letters = outbox.outgoing.drain(..).map(|letter| (Address::Leader, letter)).collect();
+        if queue.send(letters, None).await.is_err() {
+            // The answer to a later heartbeat asks for what is missing.
+            tokio::time::sleep(Duration::from_millis(100)).await;
+        }
+        if let Some(flush) = outbox.flush.take_if(|_| outbox.unrecorded.is_empty()) {
+            flush.send(()).ok();
+        }
+    }
+}
+
+impl Outbox {
+    fn recorded(&self) -> i64 {
+        self.sent - self.unrecorded.len() as i64
+    }
+
+    fn take(&mut self, post: Post) {
+        match post {
+            Post::Report(report) => {
+                self.report_bytes += report.step.as_ref().map_or(0, |step| step.text.len());
+                self.reports.push(report);
+                if self.report_bytes >= LETTER_BYTES {
+                    self.seal();
+                }
+            }
+            Post::Heartbeat(heartbeat) => {
+                self.seal();
+                let heartbeat = Some(Heartbeat { recorded: self.recorded(), sent: self.sent, ..heartbeat });
+                self.outgoing.push(self.encode(Letter { heartbeat, ..Letter::default() }));
+            }
+            Post::Recorded { through, resend } => {
+                self.unrecorded.drain(..(through.min(self.sent) - self.recorded()).max(0) as usize);
+                if resend {
+                    self.outgoing.extend(self.unrecorded.iter().cloned());
+                }
+            }
+            Post::Flush(done) => self.flush = Some(done),
+        }
+    }
+
+    /// Makes a letter of the reports so far.
+    fn seal(&mut self) {
+        if !self.reports.is_empty() {
+            (self.sent, self.report_bytes) = (self.sent + 1, 0);
+            let reports = std::mem::take(&mut self.reports);
+            let letter = self.encode(Letter { number: self.sent, reports, ..Letter::default() });
+            self.unrecorded.push_back(letter.clone());
+            self.outgoing.push(letter);
+        }
+    }
+
+    fn encode(&self, letter: Letter) -> Bytes {
+        Letter { version: QUEUE_VERSION, worker: self.worker, ..letter }.encode_to_vec().into()
+    }
+}

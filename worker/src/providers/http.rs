@@ -1,0 +1,91 @@
+//! Posting JSON to a provider, under one deadline from the connection to the last byte.
+
+use std::{error::Error, sync::OnceLock, time::Duration};
+
+use reqwest::{
+    Client, Url,
+    header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderValue},
+    redirect,
+};
+use rowcall_core::{config, limits};
+use rowcall_proto::internal::{Ending, Outcome};
+
+use super::{timed_out, variable};
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
+
+pub struct Endpoint {
+    pub url: Url,
+    key: Option<String>,
+    headers: HeaderMap,
+    /// Made at the first call, since loading the system's certificates takes a while.
+    client: OnceLock<reqwest::Result<Client>>,
+}
+
+pub struct Reply {
+    pub status: u16,
+    pub headers: HeaderMap,
+    pub body: Vec<u8>,
+}
+
+impl Endpoint {
+    pub fn new(provider: &config::Provider, path: &str) -> Result<Self, String> {
+        let url = Url::parse(&provider.base_url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+        let mut url = url.ok_or("its base URL is not one that starts with http:// or https://")?;
+        url.set_path(&format!("{}/{path}", url.path().trim_end_matches('/')));
+        let mut headers = HeaderMap::from_iter([(CONTENT_TYPE, HeaderValue::from_static("application/json"))]);
+        let mut key = None;
+        if let Some(name) = &provider.api_key_env {
+            let secret = key.insert(variable(name).ok_or_else(|| format!("the variable {name} is not set"))?);
+            let bearer = HeaderValue::from_str(&format!("Bearer {secret}"));
+            let mut bearer = bearer.map_err(|_| format!("the variable {name} holds characters that no key has"))?;
+            bearer.set_sensitive(true);
+            headers.insert(AUTHORIZATION, bearer);
+        }
+        Ok(Self { url, key, headers, client: OnceLock::new() })
+    }
+
+    pub async fn post(&self, body: Vec<u8>, timeout: Duration) -> Result<Reply, Ending> {
+        let late = || Err(Ending { unconfirmed: true, ..timed_out(timeout) });
+        tokio::time::timeout(timeout, self.exchange(body)).await.unwrap_or_else(|_| late())
+    }
+
+    async fn exchange(&self, body: Vec<u8>) -> Result<Reply, Ending> {
+        let client = self.client.get_or_init(|| {
+            // A redirect would send the prompt somewhere that the operator did not name.
+            let builder = Client::builder().redirect(redirect::Policy::none()).connect_timeout(CONNECT_TIMEOUT);
+            builder
+                .user_agent(concat!("rowcall/", env!("CARGO_PKG_VERSION")))
+                .default_headers(self.headers.clone())
+                .build()
+        });
+        let client = client.as_ref().map_err(|error| Ending::new(Outcome::Blocked, root_cause(error)))?;
+        let mut response =
+            client.post(self.url.clone()).body(body).send().await.map_err(|error| self.broken(&error))?;
+        let mut body = Vec::new();
+        while let Some(chunk) = response.chunk().await.map_err(|error| self.broken(&error))? {
+            body.extend_from_slice(&chunk);
+            if body.len() > limits::REPLY_BYTES {
+                let reason = format!("the reply is larger than the limit of {}", limits::mib(limits::REPLY_BYTES));
+                return Err(Ending { unconfirmed: true, ..Ending::new(Outcome::Failed, reason) });
+            }
+        }
+        Ok(Reply { status: response.status().as_u16(), headers: std::mem::take(response.headers_mut()), body })
+    }
+
+    fn broken(&self, error: &reqwest::Error) -> Ending {
+        let what = if error.is_connect() { "cannot connect to" } else { "lost the connection to" };
+        let reason = format!("{what} {}: {}", self.url.origin().ascii_serialization(), root_cause(error));
+        Ending { unconfirmed: !error.is_connect(), ..Ending::new(Outcome::Retry, reason) }
+    }
+
+    /// Providers echo a rejected key in their message.
+    pub fn redact(&self, text: String) -> String {
+        // Local servers take any word as a key, and that word may stand in the message for other reasons.
+        self.key.as_ref().filter(|key| key.len() >= 8).map_or_else(|| text.clone(), |key| text.replace(key, "[key]"))
+    }
+}
+
+fn root_cause(error: &(dyn Error + 'static)) -> String {
+    std::iter::successors(Some(error), |&error| error.source()).last().unwrap_or(error).to_string()
+}

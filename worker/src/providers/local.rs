@@ -1,0 +1,66 @@
+//! Models that run inside the worker. One is loaded at a time, and answers one call at a time.
+
+use std::{
+    sync::{Arc, Mutex, PoisonError},
+    time::Instant,
+};
+
+use indicatif::MultiProgress;
+use rowcall_local_models::{AnswerError, LocalModel, Request};
+use rowcall_proto::{
+    internal::{Ending, Outcome},
+    v1::Step,
+};
+use tokio_util::sync::CancellationToken;
+
+use super::{Call, timed_out};
+
+pub struct Local {
+    bars: MultiProgress,
+    loaded: Arc<Mutex<Option<(String, LocalModel)>>>,
+}
+
+impl Local {
+    pub fn new(bars: MultiProgress) -> Self {
+        Self { bars, loaded: Arc::default() }
+    }
+
+    pub async fn call(&self, call: &Call<'_>) -> Result<Step, Ending> {
+        let (bars, loaded, name) = (self.bars.clone(), self.loaded.clone(), call.plan.model_id.clone());
+        let (system, prompt, timeout) = (call.system.to_owned(), call.prompt.to_owned(), call.timeout);
+        let max_output_tokens = call.plan.max_output_tokens as u32;
+        // The first answer is the model's likeliest. Later ones are sampled, or they would all be the same.
+        let seed = (call.step > 0).then_some(call.step as u64);
+        let abandoned = CancellationToken::new();
+        let _abandon_on_drop = abandoned.clone().drop_guard();
+
+        let answer = tokio::task::spawn_blocking(move || {
+            let mut loaded = loaded.lock().unwrap_or_else(PoisonError::into_inner);
+            let model = match loaded.take().filter(|(loaded, _)| *loaded == name) {
+                Some((_, model)) => model,
+                None => {
+                    LocalModel::load(&name, &bars).map_err(|error| Ending::new(Outcome::Blocked, error.to_string()))?
+                }
+            };
+            let (_, model) = loaded.insert((name, model));
+            let deadline = Instant::now() + timeout;
+            let stop = || abandoned.is_cancelled() || Instant::now() > deadline;
+            let system = (!system.is_empty()).then_some(system.as_str());
+            model.answer(&Request { system, prompt: &prompt, max_output_tokens, seed, stop: &stop }).map_err(|error| {
+                match error {
+                    AnswerError::Stopped => timed_out(timeout),
+                    error => Ending::new(Outcome::Failed, error.to_string()),
+                }
+            })
+        });
+        let answer =
+            answer.await.map_err(|panic| Ending::new(Outcome::Failed, format!("the model failed: {panic}")))??;
+        Ok(Step {
+            text: answer.text,
+            input_tokens: answer.input_tokens.into(),
+            output_tokens: answer.output_tokens.into(),
+            truncated: answer.truncated,
+            ..Step::default()
+        })
+    }
+}
