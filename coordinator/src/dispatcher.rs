@@ -35,6 +35,7 @@ const CHUNKS_PER_PASS: usize = 16;
 
 pub async fn run(shared: &Shared, shutdown: &CancellationToken) {
     let candidate = shared.folder.is_none().then(Candidate::new);
+    let mut last_error = None;
     for local_term in 1.. {
         let term = match &candidate {
             None => Some(Ok(local_term)),
@@ -49,7 +50,9 @@ pub async fn run(shared: &Shared, shutdown: &CancellationToken) {
             None => Ok(()),
         };
         let Err(error) = outcome else { break };
-        tracing::warn!(%error, "dispatching waits");
+        if last_error.replace(error.to_string()) != Some(error.to_string()) {
+            tracing::warn!(%error, "dispatching waits");
+        }
         shared.fault.send_replace((!matches!(error, Error::Deposed)).then(|| error.to_string()));
         if shutdown.run_until_cancelled(sleep(AFTER_FAULT)).await.is_none() {
             break;

@@ -70,6 +70,11 @@ pub struct Tool {
 }
 
 impl Config {
+    /// Its own, and the presets.
+    pub fn provider_names(&self) -> impl Iterator<Item = &str> + Clone {
+        self.providers.keys().map(String::as_str).chain(models::preset_names())
+    }
+
     pub fn parse(text: &str) -> Result<Self, Invalid> {
         let invalid = |message: String| Err(Invalid::new("config", message));
         let config: Self = match toml::from_str(text) {
@@ -80,7 +85,7 @@ impl Config {
             return invalid("retention_days must be above 0".to_owned());
         }
         for (name, model) in &config.models {
-            let providers = config.providers.keys().map(String::as_str).chain(models::preset_names());
+            let providers = config.provider_names();
             if !providers.clone().any(|provider| provider == model.provider) {
                 let hint = names::suggest(&model.provider, "providers", providers);
                 return invalid(format!("models.{name}: there is no provider `{}`.{hint}", model.provider));

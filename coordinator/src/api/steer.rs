@@ -51,6 +51,9 @@ impl Api {
         let mut locked = spaces::lock(&self.shared.store, space).await?;
         let mut run = find(&mut locked.db, space, id).await?;
         change(&mut run)?;
+        if run.is_running() && run.owner == self.shared.owner() {
+            self.check_provider(&runs::plan(&mut locked.db, run.id).await.map_err(Error::from)?.0)?;
+        }
         runs::steer(&mut locked, &run).await?;
         locked.commit().await?;
         self.shared.nudge.notify_one();

@@ -50,10 +50,8 @@ impl Api {
         }
         let earlier = runs::latest(&mut locked.db, space, &fingerprint).await?;
         let disposition = earlier.as_ref().map_or(Disposition::Started, |run| dispose(run, request.fresh));
-        if let Some(cause) =
-            self.shared.unusable_providers.get(&plan.provider).filter(|_| disposition != Disposition::Reused)
-        {
-            return Err(Invalid::new("model", format!("model `{}` cannot be called: {cause}", spec.model)).into());
+        if disposition != Disposition::Reused {
+            self.check_provider(&plan)?;
         }
         let run = match earlier.filter(|_| disposition != Disposition::Started) {
             Some(run) if disposition == Disposition::Reused => run,
@@ -93,6 +91,17 @@ impl Api {
         locked.commit().await?;
         self.shared.nudge.notify_one();
         Ok((run, disposition))
+    }
+
+    /// In a data folder the only worker is in this process, so a run that it cannot do would wait for ever.
+    pub(super) fn check_provider(&self, plan: &Plan) -> Result<()> {
+        let is_known = self.shared.config.provider_names().any(|name| name == plan.provider);
+        let cause = match self.shared.unusable_providers.get(&plan.provider) {
+            Some(cause) => cause.clone(),
+            None if is_known || self.shared.folder.is_none() => return Ok(()),
+            None => format!("the configuration has no provider `{}` (see --config)", plan.provider),
+        };
+        Err(Invalid::new("model", format!("model `{}` cannot be called: {cause}", plan.model)).into())
     }
 
     async fn inline(&self, stored: &datasets::Stored) -> Result<String> {

@@ -1,0 +1,304 @@
+//! What users type.
+
+use std::{path::PathBuf, time::Duration};
+
+use clap::{Parser, Subcommand, ValueEnum};
+use rowcall_core::credits::Credits;
+
+/// Runs an LLM prompt for every row of a dataset.
+///
+/// Exit status: 0 no row failed; 1 finished with failed rows; 2 refused before anything was spent; 3 paused,
+/// cancelled or timed out.
+#[derive(Parser)]
+#[command(name = "rowcall", version)]
+pub struct Args {
+    #[command(subcommand)]
+    pub command: Command,
+    #[command(flatten)]
+    pub global: Global,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Everywhere")]
+pub struct Global {
+    /// Providers and models [default: rowcall.toml here, or beside the file that is run]
+    #[arg(long, global = true, env = "ROWCALL_CONFIG", value_name = "FILE")]
+    pub config: Option<PathBuf>,
+    /// Where runs are kept [default: the platform's data folder]
+    #[arg(long, global = true, env = "ROWCALL_DATA_DIR", value_name = "DIR")]
+    pub data_dir: Option<PathBuf>,
+    /// Write one JSON object to standard output, and nothing else
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// Use this server, with the key in ROWCALL_TOKEN, instead of running embedded
+    #[arg(long, global = true, env = "ROWCALL_SERVER", value_name = "URL")]
+    pub server: Option<String>,
+    /// Trust this certificate authority too, for an https:// server
+    #[arg(long, global = true, env = "ROWCALL_TLS_CA", value_name = "FILE")]
+    pub tls_ca: Option<PathBuf>,
+    /// Act in this space [default: the key's own]
+    #[arg(long, global = true, env = "ROWCALL_SPACE", value_name = "NAME")]
+    pub space: Option<String>,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Run a prompt, show its progress and write the output. The same command again goes on where it was
+    Run(Box<Run>),
+    /// List runs, newest first
+    Runs {
+        #[arg(long, default_value_t = 100, value_name = "N")]
+        limit: usize,
+    },
+    /// Show a run, and what it waits for
+    Status { run: String },
+    /// Show a run's progress until it stops
+    Watch { run: String },
+    /// Write a run's output as it stands
+    Export {
+        run: String,
+        #[command(flatten)]
+        output: Output,
+    },
+    /// Show the calls that were made for one row
+    Trace {
+        run: String,
+        /// From 1
+        #[arg(value_parser = clap::value_parser!(i64).range(1..))]
+        row: i64,
+    },
+    /// Start no more calls; those in flight finish
+    Pause { run: String },
+    /// Go on with a paused run
+    Resume {
+        run: String,
+        /// The run's new total, in credits
+        #[arg(long, value_name = "N")]
+        budget: Option<Credits>,
+        #[command(flatten)]
+        attend: Attend,
+    },
+    /// Stop a run; its finished rows stay
+    Cancel { run: String },
+    /// Try a run's failed rows again
+    Retry {
+        run: String,
+        #[command(flatten)]
+        attend: Attend,
+    },
+    /// Remove a run, with its rows and steps
+    Delete { run: String },
+    /// Upload, list and delete datasets
+    #[command(subcommand)]
+    Dataset(Dataset),
+    /// Make and list spaces
+    #[command(subcommand)]
+    Space(Space),
+    /// Make, list and revoke API keys
+    #[command(subcommand)]
+    Key(Key),
+    /// Show the balance and the spending, or change the balance
+    Credits {
+        #[command(subcommand)]
+        action: Option<CreditsAction>,
+    },
+    /// List the configured models, with their prices
+    Models,
+    /// Run a coordinator and a worker in one process, on SQLite
+    Serve {
+        #[command(flatten)]
+        listen: Listen,
+        #[command(flatten)]
+        slots: Slots,
+    },
+    /// Run a cluster's coordinator. Its first administrator key comes from ROWCALL_TOKEN
+    Coordinator {
+        #[command(flatten)]
+        listen: Listen,
+        #[arg(long, env = "ROWCALL_DATABASE", hide_env_values = true, value_name = "URL")]
+        database: String,
+        #[arg(long, env = "ROWCALL_REDIS", hide_env_values = true, value_name = "URL")]
+        redis: String,
+    },
+    /// Run a cluster's worker. SIGTERM drains it
+    Worker {
+        #[arg(long, env = "ROWCALL_REDIS", hide_env_values = true, value_name = "URL")]
+        redis: String,
+        /// Checked at the start. Jobs and reports travel through Redis
+        #[arg(long, env = "ROWCALL_COORDINATOR", value_name = "URL")]
+        coordinator: Option<String>,
+        #[command(flatten)]
+        slots: Slots,
+    },
+}
+
+impl Command {
+    pub fn is_server(&self) -> bool {
+        matches!(self, Self::Serve { .. } | Self::Coordinator { .. } | Self::Worker { .. })
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Run {
+    /// A prompt file. The flags override it, or stand in for it
+    pub file: Option<PathBuf>,
+    /// The dataset: .csv, .tsv or .jsonl
+    #[arg(long, short, value_name = "FILE")]
+    pub input: Option<PathBuf>,
+    /// {{column}} is a row's cell, and {{dataset}} the whole table
+    #[arg(long, short, value_name = "TEXT", allow_hyphen_values = true)]
+    pub prompt: Option<String>,
+    /// A configured model, or openai/ID, gemini/ID, openrouter/ID, ollama/ID or local/REPO
+    #[arg(long, short, value_name = "NAME")]
+    pub model: Option<String>,
+    /// [default: output_response]
+    #[arg(long, value_name = "NAME")]
+    pub output_column: Option<String>,
+    /// The most credits that the run may be charged, over all its restarts
+    #[arg(long, value_name = "N")]
+    pub budget: Option<Credits>,
+    /// Buy new answers in place of finished ones
+    #[arg(long)]
+    pub fresh: bool,
+    #[command(flatten)]
+    pub attend: Attend,
+    #[command(flatten)]
+    pub read: Read,
+}
+
+/// How a command stays with a run that it has set going.
+#[derive(clap::Args, Default)]
+pub struct Attend {
+    #[command(flatten)]
+    pub output: Output,
+    /// Pause the run after this long: seconds, or as in 90m
+    #[arg(long, value_name = "TIME", value_parser = duration)]
+    pub timeout: Option<Duration>,
+    /// Print the run's id and leave it to the server
+    #[arg(long, conflicts_with = "timeout")]
+    pub detach: bool,
+}
+
+#[derive(clap::Args, Default)]
+pub struct Output {
+    /// .csv, .tsv or .jsonl [default: standard output]
+    #[arg(long = "output", short = 'o', value_name = "FILE")]
+    pub path: Option<PathBuf>,
+    /// Put no apostrophe before cells that a spreadsheet would run as formulas
+    #[arg(long)]
+    pub exact: bool,
+}
+
+#[derive(clap::Args)]
+pub struct Read {
+    /// The input's encoding, such as utf-8 or cp949 [default: detected]
+    #[arg(long, value_name = "NAME")]
+    pub encoding: Option<String>,
+    /// One character, or `tab` [default: detected]
+    #[arg(long, value_name = "CHAR", value_parser = delimiter)]
+    pub delimiter: Option<u8>,
+    /// The line of the input that names the columns [default: detected]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    pub header_row: Option<u64>,
+}
+
+#[derive(clap::Args)]
+pub struct Listen {
+    #[arg(long = "listen", env = "ROWCALL_LISTEN", default_value = "127.0.0.1:7070", value_name = "ADDR")]
+    pub address: String,
+    /// Serve TLS with this PEM certificate chain
+    #[arg(long, env = "ROWCALL_TLS_CERT", requires = "tls_key", value_name = "FILE")]
+    pub tls_cert: Option<PathBuf>,
+    #[arg(long, env = "ROWCALL_TLS_KEY", requires = "tls_cert", value_name = "FILE")]
+    pub tls_key: Option<PathBuf>,
+}
+
+pub const DEFAULT_SLOTS: u32 = 20_000;
+
+#[derive(clap::Args)]
+pub struct Slots {
+    /// The most calls in flight in this process, for one model
+    #[arg(long, env = "ROWCALL_SLOTS", default_value_t = DEFAULT_SLOTS, value_name = "N")]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..))]
+    pub slots: u32,
+}
+
+#[derive(Subcommand)]
+pub enum Dataset {
+    /// Store a table, for runs that are submitted through the API
+    Upload {
+        file: PathBuf,
+        #[command(flatten)]
+        read: Read,
+    },
+    /// List datasets, newest first
+    List {
+        #[arg(long, default_value_t = 100, value_name = "N")]
+        limit: usize,
+    },
+    /// Remove a dataset that no run uses
+    Delete { dataset: String },
+}
+
+#[derive(Subcommand)]
+pub enum Space {
+    /// Make a space, with a balance of zero
+    Create { name: String },
+    /// List spaces, with their balances
+    List,
+}
+
+#[derive(Subcommand)]
+pub enum Key {
+    /// Make a key and print it, this once
+    Create {
+        #[arg(long, value_enum, default_value_t = Role::Member)]
+        role: Role,
+        /// A label
+        #[arg(long, default_value = "", hide_default_value = true)]
+        name: String,
+    },
+    /// List the space's keys
+    List,
+    /// Revoke a key, by its id
+    Revoke { key: String },
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Role {
+    Viewer,
+    Member,
+    Owner,
+    Administrator,
+}
+
+#[derive(Subcommand)]
+pub enum CreditsAction {
+    /// Add to the space's balance. Runs that paused for want of it go on
+    Grant { amount: Credits },
+    /// Set the space's balance
+    Set { amount: Credits },
+    /// Lift the space's limit
+    Unlimited,
+    /// Write what each row of a run was charged
+    Receipt {
+        run: String,
+        #[command(flatten)]
+        output: Output,
+    },
+}
+
+fn duration(text: &str) -> Result<Duration, String> {
+    match text.parse() {
+        Ok(seconds) => Duration::try_from_secs_f64(seconds).map_err(|error| error.to_string()),
+        Err(_) => humantime::parse_duration(text).map_err(|error| error.to_string()),
+    }
+}
+
+fn delimiter(text: &str) -> Result<u8, &'static str> {
+    match text.as_bytes() {
+        b"tab" | b"\\t" => Ok(b'\t'),
+        &[byte] => Ok(byte),
+        _ => Err("give one ASCII character, or `tab`"),
+    }
+}

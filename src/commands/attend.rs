@@ -1,0 +1,146 @@
+//! What `run`, `resume`, `retry` and `watch` share: follow the run, write its output, and say how it ended.
+
+use anyhow::{Result, bail, ensure};
+use rowcall_proto::v1::{Disposition, PauseCause, Run, RunState};
+use serde_json::Value;
+
+use super::runs;
+use crate::{
+    Exit, args::Attend, client::Client, download, files, follow::Follower, session::Session, show, signals::Signals,
+};
+
+/// A run that has just been set going.
+pub struct Start {
+    pub run: Run,
+    /// `None` if it was steered and not submitted.
+    pub disposition: Option<Disposition>,
+    /// It runs once, and not once for each row.
+    pub is_single: bool,
+}
+
+impl Start {
+    pub fn steered(run: Run) -> Self {
+        Self { run, disposition: None, is_single: false }
+    }
+}
+
+pub async fn attend(
+    session: &mut Session,
+    args: &Attend,
+    json: bool,
+    start: impl Future<Output = Result<Start>>,
+) -> Result<Exit> {
+    ensure!(
+        !args.detach || session.client.is_remote(),
+        "--detach needs --server: an embedded run ends with its command"
+    );
+    if let Some(output) = &args.output.path {
+        files::check_output(output, None)?;
+    }
+    session.start_working();
+    let mut start = start.await?;
+    if args.detach {
+        show::line(if json { show::run_object(&start.run).to_string() } else { start.run.id });
+        return Ok(Exit::Done);
+    }
+
+    let mut signals = Signals::listen()?;
+    let is_ours = !session.client.is_remote() && start.disposition != Some(Disposition::Joined);
+    let outcome = async {
+        Follower { session, signals: &mut signals, is_ours, timeout: args.timeout }.follow(&mut start.run).await?;
+        let client = session.client.patient();
+        tokio::select! {
+            output = deliver(&client, &start, args, json) => output,
+            () = signals.next() => bail!("interrupted before the output was written"),
+        }
+    };
+    let outcome = outcome.await;
+    Ok(conclude(&start.run, outcome, json))
+}
+
+pub async fn watch(session: &Session, id: &str, json: bool) -> Result<Exit> {
+    let mut run = runs::get(&session.client, id).await?;
+    let outcome =
+        Follower { session, signals: &mut Signals::listen()?, is_ours: false, timeout: None }.follow(&mut run).await;
+    Ok(conclude(&run, outcome.map(|()| None), json))
+}
+
+/// Writes the output of a run that has stopped, and gives the answer that `--json` shows for a single one.
+async fn deliver(client: &Client, start: &Start, args: &Attend, json: bool) -> Result<Option<Value>> {
+    let (run, exact) = (&start.run, args.output.exact);
+    match (&args.output.path, run.state()) {
+        (_, RunState::Running) => return Ok(None),
+        (Some(path), RunState::Finished) => {
+            download::write_output(client, &run.id, Some(path), exact).await?;
+            if start.disposition != Some(Disposition::Started) {
+                // There is none unless the run had stopped early.
+                std::fs::remove_file(files::partial(path)).ok();
+            }
+        }
+        (Some(path), _) => download::write_output(client, &run.id, Some(&files::partial(path)), exact).await?,
+        (None, _) if json || start.disposition.is_none() => {}
+        (None, _) => download::write_output(client, &run.id, None, exact).await?,
+    }
+    if !json || !start.is_single {
+        return Ok(None);
+    }
+    let mut answers = Vec::new();
+    download::output(client, &run.id, |_, rows| {
+        answers.extend(rows.into_iter().flat_map(|row| row.cells));
+        Ok(true)
+    })
+    .await?;
+    // The last cell is the status.
+    answers.pop();
+    Ok(Some(match &answers[..] {
+        _ if run.succeeded + run.truncated == 0 => Value::Null,
+        [answer] => answer.as_str().into(),
+        _ => answers.into(),
+    }))
+}
+
+fn conclude(run: &Run, outcome: Result<Option<Value>>, json: bool) -> Exit {
+    let mut object = show::run_object(run);
+    let exit = match outcome {
+        Ok(output) => {
+            show::note(show::run_text(run));
+            if let Some(advice) = advice(run) {
+                show::note(advice);
+            }
+            if let Some(output) = output {
+                object["output"] = output;
+            }
+            match run.state() {
+                RunState::Finished if run.failed == 0 => Exit::Done,
+                RunState::Finished => Exit::FailedRows,
+                _ => Exit::Stopped,
+            }
+        }
+        Err(error) => {
+            let message = show::error(&error);
+            show::note(format!(
+                "error: {message}\nWhat {} has finished is kept. The same command goes on with it.",
+                run.id
+            ));
+            object["error"] = message.into();
+            Exit::Stopped
+        }
+    };
+    if json {
+        show::line(object);
+    }
+    exit
+}
+
+fn advice(run: &Run) -> Option<&'static str> {
+    Some(match (run.state(), run.pause_cause()) {
+        (RunState::Running, _) => "It goes on without this command. `rowcall pause` stops it.",
+        (RunState::Finished, _) if run.failed > 0 => "The same command tries the failed rows again.",
+        (_, PauseCause::Budget) => "To go on, give the same command with a larger --budget.",
+        (_, PauseCause::Balance) => {
+            "To go on, top up the space with `rowcall credits grant`, then give the same command."
+        }
+        (RunState::Paused, _) => "The same command goes on from here.",
+        _ => return None,
+    })
+}

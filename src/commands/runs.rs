@@ -1,0 +1,106 @@
+//! Looking at runs, and stopping them.
+
+use anyhow::{Result, ensure};
+use rowcall_core::credits::Credits;
+use rowcall_proto::v1::*;
+use serde_json::json;
+
+use crate::{args::Output, client::Client, download, show};
+
+pub async fn get(client: &Client, id: &str) -> Result<Run> {
+    client.ask(async || client.runs().get_run(GetRunRequest { run_id: id.to_owned() }).await).await
+}
+
+/// The first `limit` entries of a list. `page` takes a size and a token, and gives entries and the next token.
+pub async fn pages<T>(limit: usize, page: impl AsyncFn(i32, String) -> Result<(Vec<T>, String)>) -> Result<Vec<T>> {
+    let (mut all, mut token) = (Vec::new(), String::new());
+    while all.len() < limit {
+        let (entries, next) = page((limit - all.len()).min(1_000) as i32, token).await?;
+        all.extend(entries);
+        if next.is_empty() {
+            break;
+        }
+        token = next;
+    }
+    Ok(all)
+}
+
+pub async fn list(client: &Client, limit: usize, json: bool) -> Result<()> {
+    let runs = pages(limit, async |page_size, page_token| {
+        let request = ListRunsRequest { page_size, page_token };
+        let page = client.ask(async || client.runs().list_runs(request.clone()).await).await?;
+        Ok((page.runs, page.next_page_token))
+    });
+    let columns = ["run", "state", "model", "rows", "succeeded", "failed", "credits", "created"];
+    show::list(json, "runs", &columns, runs.await?.iter().map(show::run_object).collect());
+    Ok(())
+}
+
+pub async fn export(client: &Client, id: &str, output: &Output, json: bool) -> Result<()> {
+    ensure!(!json || output.path.is_some(), "with --json, the rows need --output");
+    let run = get(client, id).await?;
+    download::write_output(&client.patient(), id, output.path.as_deref(), output.exact).await?;
+    if run.state() != RunState::Finished {
+        show::note(show::run_text(&run));
+    }
+    if json {
+        show::run(json, &run);
+    }
+    Ok(())
+}
+
+pub async fn trace(client: &Client, id: &str, row: i64, json: bool) -> Result<()> {
+    let run = get(client, id).await?;
+    ensure!(row <= run.rows, "{id} has {}", show::count(run.rows, "row"));
+    let mut steps = Vec::new();
+    let request = ExportStepsRequest { run_id: run.id.clone(), after_row: row - 1, last_row: row };
+    download::steps(client, request, |found| {
+        steps.extend_from_slice(found);
+        Ok(true)
+    })
+    .await?;
+    if json {
+        let object = |step: &Step| {
+            json!({
+                "text": step.text,
+                "truncated": step.truncated,
+                "failure": step.failure,
+                "input_tokens": step.input_tokens,
+                "cached_input_tokens": step.cached_input_tokens,
+                "output_tokens": step.output_tokens,
+                "credits": show::credits(step.charged_microcredits),
+                "seconds": step.duration_microseconds as f64 / 1e6,
+            })
+        };
+        show::line(json!({ "run": run.id, "row": row, "steps": steps.iter().map(object).collect::<Vec<_>>() }));
+        return Ok(());
+    }
+    if steps.is_empty() {
+        show::note(format!("No call has been charged for row {row}."));
+    }
+    for (number, step) in (1..).zip(steps) {
+        let (credits, seconds) = (Credits(step.charged_microcredits), step.duration_microseconds as f64 / 1e6);
+        let tokens = format!("{} tokens in, {} out", step.input_tokens, step.output_tokens);
+        show::line(format!("Step {number}: {}; {tokens}; {credits} credits; {seconds:.2} s", run.model));
+        show::line(show::printable(if step.failure.is_empty() { &step.text } else { &step.failure }));
+    }
+    Ok(())
+}
+
+pub async fn pause(client: &Client, run_id: String, json: bool) -> Result<()> {
+    let request = PauseRunRequest { run_id, reason: String::new() };
+    show::run(json, &client.ask(async || client.runs().pause_run(request.clone()).await).await?);
+    Ok(())
+}
+
+pub async fn cancel(client: &Client, run_id: String, json: bool) -> Result<()> {
+    let request = CancelRunRequest { run_id };
+    show::run(json, &client.ask(async || client.runs().cancel_run(request.clone()).await).await?);
+    Ok(())
+}
+
+pub async fn delete(client: &Client, run_id: String, json: bool) -> Result<()> {
+    client.ask(async || client.runs().delete_run(DeleteRunRequest { run_id: run_id.clone() }).await).await?;
+    super::manage::deleted(json, &run_id);
+    Ok(())
+}

@@ -1,0 +1,150 @@
+//! `serve`, `coordinator` and `worker`. The first signal shuts each down in order; a second ends it at once.
+
+use std::{fs, path::Path, time::Duration};
+
+use anyhow::{Context, Result, bail, ensure};
+use rowcall_coordinator::{Coordinator, Place, Setup};
+use rowcall_core::config::Config;
+use rowcall_queue::Queue;
+use rowcall_worker::{Providers, Worker};
+use tokio::{net::TcpListener, task::JoinSet};
+use tokio_util::sync::CancellationToken;
+use tonic::transport::{Identity, Server, ServerTlsConfig, server::TcpIncoming};
+use tonic_health::pb::{HealthCheckRequest, health_client::HealthClient};
+
+use crate::{
+    args::{Global, Listen},
+    client, files, session, show,
+    signals::Signals,
+};
+
+/// How long calls to the API get to end at a shutdown.
+const API_GRACE: Duration = Duration::from_secs(3);
+
+pub async fn serve(listen: &Listen, slots: u32, global: &Global) -> Result<()> {
+    let (config, folder) = (files::config(global, None)?, files::data_dir(global)?);
+    let (coordinator, worker) = session::open_folder(Place::Server(&folder), config.clone(), slots).await?;
+    warn_of_unusable(&worker.providers, &config);
+    let front = Front::bind(listen).await?;
+    if let Some(token) = files::token() {
+        coordinator.adopt_key(&token).await?;
+    }
+    if !coordinator.has_administrator().await? {
+        let secret = rowcall_coordinator::new_secret();
+        coordinator.adopt_key(&secret).await?;
+        show::note(format!("This server's administrator key, shown only this once:\nROWCALL_TOKEN={secret}"));
+    }
+    front.serve(coordinator, Some(worker)).await
+}
+
+pub async fn coordinator(listen: &Listen, database: &str, redis: &str, global: &Global) -> Result<()> {
+    let (queue, config) = (Queue::redis(redis)?, files::config(global, None)?);
+    let setup = Setup { place: Place::Cluster(database), queue, config, unusable_providers: Default::default() };
+    let coordinator = Coordinator::open(setup).await?;
+    if let Some(token) = files::token() {
+        coordinator.adopt_key(&token).await?;
+    }
+    ensure!(
+        coordinator.has_administrator().await?,
+        "there is no administrator key yet: set ROWCALL_TOKEN to a long random text"
+    );
+    Front::bind(listen).await?.serve(coordinator, None).await
+}
+
+pub async fn worker(redis: &str, coordinator: Option<String>, slots: u32, global: &Global) -> Result<()> {
+    let config = files::config(global, None)?;
+    let worker =
+        Worker { queue: Queue::redis(redis)?, providers: Providers::new(&config, show::bars().clone()), slots };
+    warn_of_unusable(&worker.providers, &config);
+    let channel = coordinator.map(|url| client::channel(&url, global.tls_ca.as_deref())).transpose()?;
+    let mut checks = JoinSet::new();
+    checks.spawn(async {
+        if let Err(status) = HealthClient::new(channel?).check(HealthCheckRequest::default()).await {
+            tracing::warn!(error = status.message(), "the coordinator does not answer yet");
+        }
+        Some(())
+    });
+    let mut signals = Signals::listen()?;
+    tracing::info!("the worker has started");
+    work(Some(worker), &mut signals).await
+}
+
+fn warn_of_unusable(providers: &Providers, config: &Config) {
+    for (provider, cause) in providers.unusable() {
+        if config.providers.contains_key(provider) || config.models.values().any(|model| model.provider == *provider) {
+            tracing::warn!(provider, cause, "this worker cannot call a provider");
+        }
+    }
+}
+
+/// Waits for a signal, and then for the worker to drain.
+async fn work(worker: Option<Worker>, signals: &mut Signals) -> Result<()> {
+    let (mut tasks, drain) = (JoinSet::new(), CancellationToken::new());
+    if let Some(worker) = worker {
+        tasks.spawn(worker.run(drain.clone()));
+    }
+    tokio::select! {
+        () = signals.next() => tracing::info!("shutting down once the calls in flight have ended"),
+        Some(ended) = tasks.join_next() => bail!("the worker stopped: {ended:?}"),
+    }
+    drain.cancel();
+    tokio::select! {
+        _ = tasks.join_next() => Ok(()),
+        () = signals.next() => bail!("stopped before the calls in flight had ended"),
+    }
+}
+
+/// The API's socket.
+struct Front {
+    server: Server,
+    listener: TcpListener,
+    scheme: &'static str,
+}
+
+impl Front {
+    async fn bind(listen: &Listen) -> Result<Self> {
+        // Pings find the clients that have vanished, whose uploads and streams would otherwise stay open.
+        let mut server = Server::builder().http2_keepalive_interval(Some(Duration::from_secs(60)));
+        let mut scheme = "http";
+        if let (Some(certificate), Some(key)) = (&listen.tls_cert, &listen.tls_key) {
+            let read = |path: &Path| fs::read(path).with_context(|| format!("cannot read {}", path.display()));
+            let tls = ServerTlsConfig::new().identity(Identity::from_pem(read(certificate)?, read(key)?));
+            (server, scheme) = (server.tls_config(tls).context("--tls-cert or --tls-key is wrong")?, "https");
+        }
+        let listener =
+            TcpListener::bind(&listen.address).await.with_context(|| format!("cannot listen on {}", listen.address))?;
+        Ok(Self { server, listener, scheme })
+    }
+
+    async fn serve(mut self, coordinator: Coordinator, worker: Option<Worker>) -> Result<()> {
+        let (mut signals, shutdown) = (Signals::listen()?, CancellationToken::new());
+        let address = self.listener.local_addr()?;
+        let router = self.server.add_routes(coordinator.routes(shutdown.clone()).await);
+        let incoming = TcpIncoming::from(self.listener).with_nodelay(Some(true));
+        let mut tasks = JoinSet::new();
+        let stop = shutdown.clone();
+        tasks.spawn(async move { router.serve_with_incoming_shutdown(incoming, stop.cancelled()).await });
+        let (dispatcher, stop) = (coordinator.clone(), shutdown.clone());
+        tasks.spawn(async move {
+            dispatcher.run(stop).await;
+            Ok(())
+        });
+        show::note(format!("Listening on {}://{address}", self.scheme));
+        if self.scheme == "http" && !address.ip().is_loopback() {
+            tracing::warn!("keys and data cross the network in the clear: see --tls-cert");
+        }
+
+        // The dispatcher outlasts the worker, so that it records the last calls.
+        let outcome = tokio::select! {
+            outcome = work(worker, &mut signals) => outcome,
+            Some(ended) = tasks.join_next() => bail!("the coordinator stopped: {ended:?}"),
+        };
+        shutdown.cancel();
+        let ending = async {
+            tasks.join_all().await;
+            coordinator.close().await;
+        };
+        tokio::time::timeout(API_GRACE, ending).await.ok();
+        outcome
+    }
+}

@@ -1,0 +1,147 @@
+//! Fetching a run's output or its steps, going on from the last row after a broken connection, and writing tables.
+
+use std::{
+    io::{IsTerminal, stdout},
+    path::Path,
+};
+
+use anyhow::{Result, anyhow};
+use rowcall_proto::v1::{ExportRunRequest, ExportStepsRequest, Step};
+use rowcall_tables::{Row, Writer};
+
+use crate::{client::Client, show};
+
+const TERMINAL_ROWS: usize = 200;
+
+/// Where a table goes.
+pub enum Sink {
+    File(Writer),
+    Pipe(Writer),
+    Terminal { columns: Vec<String>, rows: Vec<Vec<String>> },
+}
+
+impl Sink {
+    /// With no `path`, standard output.
+    pub fn open(path: Option<&Path>, exact: bool, columns: Vec<String>) -> Result<Self> {
+        Ok(match path {
+            Some(path) => Self::File(Writer::create(path, &columns, exact)?),
+            None if stdout().is_terminal() => Self::Terminal { columns, rows: Vec::new() },
+            None => Self::Pipe(Writer::json_lines(Box::new(stdout()), &columns)),
+        })
+    }
+
+    /// False once no more rows are wanted.
+    pub fn write(&mut self, row: Row) -> Result<bool> {
+        match self {
+            Self::File(writer) | Self::Pipe(writer) => match writer.write(&row) {
+                Err(error) if error.is_broken_pipe() => Ok(false),
+                outcome => Ok(outcome.map(|()| true)?),
+            },
+            Self::Terminal { rows, .. } => {
+                rows.push(row.cells);
+                Ok(rows.len() <= TERMINAL_ROWS)
+            }
+        }
+    }
+
+    pub fn finish(self, is_whole: bool) -> Result<()> {
+        match self {
+            Self::File(writer) => {
+                let guarded = writer.finish()?.guarded_cells;
+                if guarded > 0 {
+                    let cells = show::count(guarded as i64, "cell");
+                    show::note(format!(
+                        "{cells} got a leading apostrophe, so that no spreadsheet runs a formula (--exact turns this off)."
+                    ));
+                }
+            }
+            Self::Pipe(writer) if is_whole => match writer.finish() {
+                Err(error) if !error.is_broken_pipe() => return Err(error.into()),
+                _ => {}
+            },
+            Self::Pipe(_) => {}
+            Self::Terminal { columns, rows } => {
+                show::table(&columns, rows.into_iter().take(TERMINAL_ROWS));
+                if !is_whole {
+                    show::note(format!(
+                        "These are the first {TERMINAL_ROWS} rows. For all of them, add --output FILE."
+                    ));
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Gives `visit` the columns, which are empty after the first time, with each batch of rows, until it says false.
+pub async fn output(
+    client: &Client,
+    run: &str,
+    mut visit: impl FnMut(Vec<String>, Vec<Row>) -> Result<bool>,
+) -> Result<bool> {
+    let (mut reconnection, mut after_row) = (client.reconnection(), 0);
+    loop {
+        let pass = async {
+            let request = ExportRunRequest { run_id: run.to_owned(), after_row };
+            let mut messages = client.runs().export_run(request).await?.into_inner();
+            while let Some(message) = messages.message().await? {
+                reconnection.succeeded();
+                after_row += message.rows.len() as i64;
+                let rows = message.rows.into_iter().map(|row| Row { cells: row.cells, json_cells: row.json_cells });
+                if !visit(message.columns, rows.collect())? {
+                    return Ok(false);
+                }
+            }
+            Ok(true)
+        };
+        match pass.await {
+            Err(error) => reconnection.wait(error).await?,
+            is_whole => return is_whole,
+        }
+    }
+}
+
+pub async fn write_output(client: &Client, run: &str, path: Option<&Path>, exact: bool) -> Result<()> {
+    let mut sink = None;
+    let is_whole = output(client, run, |columns, rows| {
+        let sink = match &mut sink {
+            Some(sink) => sink,
+            None => sink.insert(Sink::open(path, exact, columns)?),
+        };
+        rows.into_iter().try_fold(true, |is_wanted, row| Ok(is_wanted && sink.write(row)?))
+    })
+    .await?;
+    sink.ok_or_else(|| anyhow!("the server sent no output"))?.finish(is_whole)?;
+    if let Some(path) = path {
+        show::note(format!("Wrote {}", path.display()));
+    }
+    Ok(())
+}
+
+/// Gives `visit` the steps of one row at a time, until it says false.
+pub async fn steps(
+    client: &Client,
+    mut request: ExportStepsRequest,
+    mut visit: impl FnMut(&[Step]) -> Result<bool>,
+) -> Result<bool> {
+    let mut reconnection = client.reconnection();
+    loop {
+        let pass = async {
+            let mut messages = client.runs().export_steps(request.clone()).await?.into_inner();
+            while let Some(message) = messages.message().await? {
+                reconnection.succeeded();
+                for steps in message.steps.chunk_by(|a, b| a.row == b.row) {
+                    request.after_row = steps[0].row;
+                    if !visit(steps)? {
+                        return Ok(false);
+                    }
+                }
+            }
+            Ok(true)
+        };
+        match pass.await {
+            Err(error) => reconnection.wait(error).await?,
+            is_whole => return is_whole,
+        }
+    }
+}
