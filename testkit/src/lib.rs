@@ -5,12 +5,16 @@
 //! depends on no other part of Rowcall, so that it cannot share a mistake with the code that it checks.
 
 mod certificates;
+pub mod chaos;
 pub mod chat;
+mod checker;
+mod cluster;
 mod listener;
 mod port;
 mod postgres;
 mod process;
 mod program;
+mod project;
 mod provider;
 mod proxy;
 mod redis;
@@ -18,10 +22,13 @@ mod sentinel;
 mod wait;
 
 pub use certificates::Certificates;
+pub use checker::check_books;
+pub use cluster::{Cluster, Server};
 pub use listener::{accept_each, listen};
 pub use port::free_port;
 pub use postgres::Postgres;
 pub use process::Process;
+pub use project::{ADMIN_KEY, Ended, Project, rows_csv};
 pub use provider::{Call, Gate, Provider, Reply};
 pub use proxy::Proxy;
 pub use redis::Redis;

@@ -73,6 +73,9 @@ impl Api {
         refuse_cancelled(run)?;
         if run.progress.failed > 0 {
             run.retry = true;
+        }
+        // A retry that was cut short has reopened its rows already.
+        if run.retry || run.standing.state == RunState::Paused {
             self.set_going(run, None)?;
         }
         Ok(())

@@ -1,0 +1,108 @@
+//! The real binary, used as users use it, against a scripted provider and real Redis and Postgres.
+
+#![allow(clippy::unwrap_used, reason = "these are all tests and their helpers")]
+
+/// Makes a test of each function for each back end. None can be left out.
+macro_rules! on_every_back_end {
+    ($($test:ident),* $(,)?) => {
+        mod embedded { $(#[test] fn $test() { super::$test(crate::BackEnd::Embedded) })* }
+        on_servers!($($test),*);
+    };
+}
+
+macro_rules! on_servers {
+    ($($test:ident),* $(,)?) => {
+        mod serve { $(#[test] fn $test() { super::$test(crate::BackEnd::Serve) })* }
+        mod cluster { $(#[test] fn $test() { super::$test(crate::BackEnd::Cluster) })* }
+    };
+}
+
+mod api;
+mod chaos;
+mod command_line;
+mod connections;
+mod credits;
+mod data_folder;
+mod grpc;
+mod providers;
+mod recovery;
+mod rows;
+mod spaces;
+mod steering;
+
+use std::time::Duration;
+
+use rowcall_testkit::{Call, Cluster, Gate, Project, Provider, Reply, Server, rows_csv};
+
+const BINARY: &str = env!("CARGO_BIN_EXE_rowcall");
+const RUN: &str = "run job.yaml --output out.csv --json";
+
+#[derive(Clone, Copy, PartialEq)]
+enum BackEnd {
+    Embedded,
+    Serve,
+    Cluster,
+}
+
+/// Keeps a back end's servers running.
+enum Servers {
+    None,
+    Serve(Server),
+    Cluster(Box<Cluster>),
+}
+
+impl BackEnd {
+    fn start(self, project: &mut Project) -> Servers {
+        match self {
+            Self::Embedded => Servers::None,
+            Self::Serve => {
+                let server = Server::start(project, "serve");
+                server.adopt(project);
+                Servers::Serve(server)
+            }
+            Self::Cluster => Servers::Cluster(Box::new(Cluster::start(project, 2))),
+        }
+    }
+
+    fn project(self, provider: &Provider, rows: usize, model_settings: &str) -> (Project, Servers) {
+        let mut project = project(provider, rows, model_settings);
+        let servers = self.start(&mut project);
+        (project, servers)
+    }
+}
+
+impl Servers {
+    fn api(&mut self) -> &mut Server {
+        match self {
+            Self::Serve(server) => server,
+            Self::Cluster(cluster) => &mut cluster.coordinators[0],
+            Self::None => panic!("an embedded command has no server"),
+        }
+    }
+}
+
+/// A project whose `in.csv` has this many rows.
+fn project(provider: &Provider, rows: usize, model_settings: &str) -> Project {
+    let project = Project::new(BINARY, provider, model_settings);
+    project.write("in.csv", rows_csv(rows));
+    project
+}
+
+/// The number of the row that a call is for.
+fn row_of(call: &Call) -> usize {
+    call.prompt.trim_start_matches("row ").parse().unwrap()
+}
+
+fn slow_echo(milliseconds: u64) -> Provider {
+    Provider::start(move |call| Reply::echo(call).after(Duration::from_millis(milliseconds)))
+}
+
+/// Answers the first `free` calls, and the others once the gate is open.
+fn gated_echo(free: usize) -> (Provider, Gate) {
+    let gate = Gate::new();
+    let held = gate.clone();
+    (
+        Provider::start(move |call| if call.number < free { Reply::echo(call) } else { Reply::echo(call).when(&held) }),
+        gate,
+    )
+}
