@@ -78,7 +78,7 @@ fn prices_are_fixed_when_a_run_is_submitted() {
     let provider = Provider::echo();
     let project = project(&provider, 10, "credits_per_call = 0.1");
     project.run(&format!("{RUN} --budget 0.5")).exits(3);
-    project.edit("rowcall.toml", "0.1", "7");
+    project.edit("rowcall.toml", "= 0.1", "= 7");
     assert_eq!(project.run(&format!("{RUN} --budget 2")).exits(0).json()["credits"], 1);
     assert_eq!(project.json("models")["models"][0]["per_call"], 7);
 }
