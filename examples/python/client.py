@@ -1,9 +1,9 @@
 """Runs a prompt over a CSV file through Rowcall's gRPC API, and writes the output as CSV.
 
-    pip install grpcio grpcio-tools
-    mkdir stubs
-    python -m grpc_tools.protoc -I proto --python_out=stubs --grpc_python_out=stubs rowcall/v1/rowcall.proto
-    ROWCALL_TOKEN=KEY PYTHONPATH=stubs python examples/python/client.py 127.0.0.1:7070 in.csv MODEL 'Sum up: {{text}}'
+pip install grpcio grpcio-tools
+mkdir stubs
+python -m grpc_tools.protoc -I proto --python_out=stubs --grpc_python_out=stubs rowcall/v1/rowcall.proto
+ROWCALL_TOKEN=KEY PYTHONPATH=stubs python examples/python/client.py 127.0.0.1:7070 in.csv MODEL 'Sum up: {{text}}'
 """
 
 import csv
@@ -13,6 +13,7 @@ import sys
 import time
 import uuid
 from collections.abc import Iterator
+from pathlib import Path
 
 import grpc
 from rowcall.v1 import rowcall_pb2 as api
@@ -22,11 +23,11 @@ Metadata = tuple[tuple[str, str], ...]
 ROWS_PER_MESSAGE = 200
 
 
-def upload_parts(path: str) -> Iterator[api.UploadDatasetRequest]:
+def upload_parts(path: Path) -> Iterator[api.UploadDatasetRequest]:
     part = api.UploadDatasetRequest
-    with open(path, encoding="utf-8-sig", newline="") as file:
+    with path.open(encoding="utf-8-sig", newline="") as file:
         records = csv.reader(file)
-        yield part(header=part.Header(name=os.path.basename(path), columns=next(records)))
+        yield part(header=part.Header(name=path.name, columns=next(records)))
         while batch := list(itertools.islice(records, ROWS_PER_MESSAGE)):
             yield part(rows=api.Rows(rows=[api.Row(cells=cells) for cells in batch]))
     yield part(end=part.End())
@@ -51,7 +52,7 @@ def results(runs: services.RunServiceStub, run_id: str, key: Metadata) -> Iterat
 def main(address: str, path: str, model: str, prompt: str) -> int:
     key = (("authorization", f"Bearer {os.environ['ROWCALL_TOKEN']}"),)
     with grpc.insecure_channel(address, options=[("grpc.max_receive_message_length", -1)]) as channel:
-        dataset = services.DatasetServiceStub(channel).UploadDataset(upload_parts(path), metadata=key)
+        dataset = services.DatasetServiceStub(channel).UploadDataset(upload_parts(Path(path)), metadata=key)
         runs = services.RunServiceStub(channel)
         spec = api.PromptSpec(model=model, prompt=prompt)
         request = api.SubmitRunRequest(spec=spec, dataset_id=dataset.id, idempotency_key=str(uuid.uuid4()))
