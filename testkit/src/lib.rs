@@ -6,9 +6,9 @@
 
 mod certificates;
 pub mod chaos;
-pub mod chat;
 mod checker;
 mod cluster;
+mod limiter;
 mod listener;
 mod port;
 mod postgres;
@@ -19,11 +19,14 @@ mod provider;
 mod proxy;
 mod redis;
 mod sentinel;
+mod service;
 mod wait;
+pub mod wire;
 
 pub use certificates::Certificates;
 pub use checker::check_books;
 pub use cluster::{Cluster, Server};
+pub use limiter::{Counters, Headers, Limiter, Limits, Permit, Rate};
 pub use listener::{accept_each, listen};
 pub use port::free_port;
 pub use postgres::Postgres;
@@ -34,4 +37,6 @@ pub use proxy::Proxy;
 pub use redis::Redis;
 pub use rustix::process::Signal;
 pub use sentinel::Sentinel;
+pub use service::Service;
 pub use wait::eventually;
+pub use wire::{File, Turn, Wire};

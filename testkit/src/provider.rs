@@ -1,37 +1,23 @@
-//! An OpenAI-compatible provider whose replies a test scripts, and which records every request.
+//! A model provider whose replies a test scripts, and which records every request.
 //!
-//! A request that breaks the contract or lacks the key is recorded and refused without asking the script.
+//! The request's path chooses the wire, and the same script serves them all. A request that breaks the service's
+//! rules, lacks the key or passes a limit is recorded and refused without asking the script.
 
+mod call;
 mod connection;
 mod reply;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard};
-use std::time::Instant;
 
-use hyper::header::AUTHORIZATION;
 use hyper::http::request::Parts;
 use serde_json::Value;
 
-use crate::chat;
 use crate::listener::Listener;
+use crate::wire::{Conversation, Refusal};
+use crate::{Counters, Headers, Limiter, Limits, Permit, Service};
+pub use call::Call;
 pub use reply::{Gate, Reply};
-
-/// One request that the provider received.
-#[derive(Clone, Debug)]
-pub struct Call {
-    /// Its place among all calls, from 0.
-    pub number: usize,
-    /// The last user message.
-    pub prompt: String,
-    pub system: Option<String>,
-    pub body: Value,
-    /// The whole header, `Bearer ` included.
-    pub authorization: Option<String>,
-    /// How many earlier calls had the same prompt.
-    pub attempt: usize,
-    pub at: Instant,
-}
 
 pub struct Provider {
     listener: Listener,
@@ -41,7 +27,13 @@ pub struct Provider {
 impl Provider {
     /// `script` runs on the provider's only thread and must not block: use `Reply::after` and `Reply::when`.
     pub fn start(script: impl Fn(&Call) -> Reply + Send + Sync + 'static) -> Self {
-        let state = Arc::new(State { script: Box::new(script), record: Mutex::default() });
+        Self::like(Service::Generic, script)
+    }
+
+    /// Has the paths, the rules and the errors of `service`, and cuts an answer off at the request's output limit.
+    pub fn like(service: Service, script: impl Fn(&Call) -> Reply + Send + Sync + 'static) -> Self {
+        let script = Box::new(script);
+        let state = Arc::new(State { service, script, limiter: Limiter::default(), record: Mutex::default() });
         let shared = state.clone();
         Self { listener: Listener::start(move |stream| connection::serve(stream, shared.clone())), state }
     }
@@ -51,16 +43,31 @@ impl Provider {
         Self::start(Reply::echo)
     }
 
-    /// Answers 401 to any call without this bearer key.
+    /// Answers 401 to any call without this key in a header that the service reads. Ollama reads none.
     #[must_use]
     pub fn require_key(self, key: &str) -> Self {
-        self.state.record().required_authorization = Some(format!("Bearer {key}"));
+        self.state.record().required_key = Some(key.to_owned());
         self
     }
 
-    /// The base URL, ending in `/v1`.
+    /// Replaces the limits, at any time.
+    pub fn limit(&self, limits: Limits) {
+        self.state.limiter.set(limits);
+    }
+
+    /// What the limits accepted and refused. Calls that broke the service's rules are in neither count.
+    pub fn counters(&self) -> Counters {
+        self.state.limiter.counters()
+    }
+
+    /// The base URL, with the service's own path: `/v1` for most.
     pub fn url(&self) -> String {
-        format!("http://127.0.0.1:{}/v1", self.port())
+        self.origin() + self.state.service.base_path()
+    }
+
+    /// The URL without a path.
+    pub fn origin(&self) -> String {
+        format!("http://127.0.0.1:{}", self.port())
     }
 
     pub fn port(&self) -> u16 {
@@ -84,20 +91,22 @@ impl Provider {
         self.state.record().peak_in_flight
     }
 
-    /// Replies with status 200 whose last byte the socket has taken.
+    /// Answers, and raw replies with status 200, whose last byte the socket has taken.
     pub fn answered(&self) -> usize {
         self.state.record().answered
     }
 }
 
 struct State {
+    service: Service,
     script: Box<dyn Fn(&Call) -> Reply + Send + Sync>,
+    limiter: Limiter,
     record: Mutex<Record>,
 }
 
 #[derive(Default)]
 struct Record {
-    required_authorization: Option<String>,
+    required_key: Option<String>,
     calls: Vec<Call>,
     attempts: HashMap<String, usize>,
     in_flight: usize,
@@ -110,31 +119,35 @@ impl State {
         self.record.lock().expect("no script runs under this lock")
     }
 
-    fn receive(self: &Arc<Self>, request: &Parts, body: Value) -> (Call, InFlight) {
-        let prompt = chat::last_message(&body, &["user"]).unwrap_or_default();
-        let system = chat::last_message(&body, &["system", "developer"]);
-        let authorization = request.headers.get(AUTHORIZATION).map(|v| String::from_utf8_lossy(v.as_bytes()).into());
+    fn receive(self: &Arc<Self>, request: &Parts, body: Value) -> Arrival {
+        let (service, wire) = (self.service, self.service.wire(request));
+        let conversation = Conversation::read(wire, &body);
+        let checked = (service.check_route(request, wire))
+            .and_then(|()| service.check_key(request, wire, self.record().required_key.as_deref()))
+            .and_then(|()| service.check_body(request, wire, &body, &conversation));
+        let mut call = Call::new(service, request, body, conversation);
+        // Held from before the decision, so that a test that has seen a counter move also finds the call.
         let mut record = self.record();
-        let attempts = record.attempts.entry(prompt.clone()).or_default();
-        let attempt = std::mem::replace(attempts, *attempts + 1);
-        let call =
-            Call { number: record.calls.len(), prompt, system, body, authorization, attempt, at: Instant::now() };
+        let (decision, headers) = match checked {
+            Ok(()) => self.limiter.admit(wire, call.tokens),
+            Err(refusal) => (Err(refusal), Headers::new()),
+        };
+        call.refused = decision.as_ref().err().map(|refusal| refusal.message.clone());
+        call.number = record.calls.len();
+        let attempts = record.attempts.entry(call.prompt.clone()).or_default();
+        call.attempt = std::mem::replace(attempts, *attempts + 1);
         record.calls.push(call.clone());
         record.in_flight += 1;
         record.peak_in_flight = record.peak_in_flight.max(record.in_flight);
-        (call, InFlight(self.clone()))
+        Arrival { call, in_flight: InFlight(self.clone()), decision, headers }
     }
+}
 
-    fn decide(&self, request: &Parts, call: &Call) -> Reply {
-        let required = self.record().required_authorization.clone();
-        if required.is_some() && required != call.authorization {
-            return Reply::error(401, "invalid_api_key", "The API key is missing or wrong.");
-        }
-        match chat::check(request, &call.body) {
-            Ok(()) => (self.script)(call),
-            Err(refusal) => Reply::raw(refusal.status, refusal.body()),
-        }
-    }
+struct Arrival {
+    call: Call,
+    in_flight: InFlight,
+    decision: Result<Permit, Refusal>,
+    headers: Headers,
 }
 
 /// Counts a call as in flight until it is dropped.

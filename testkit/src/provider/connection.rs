@@ -22,8 +22,8 @@ use tokio::net::TcpStream;
 use tokio::net::tcp::OwnedWriteHalf;
 
 use super::reply::Content;
-use super::{InFlight, State};
-use crate::chat::{self, Usage};
+use super::{Arrival, InFlight, Reply, State};
+use crate::Permit;
 
 const DRIP_INTERVAL: Duration = Duration::from_millis(200);
 
@@ -45,40 +45,45 @@ async fn respond(
 ) -> io::Result<Response<Body>> {
     let (request, body) = request.into_parts();
     let body = body.collect().await.map_err(io::Error::other)?.to_bytes();
-    let (call, in_flight) = state.receive(&request, serde_json::from_slice(&body).unwrap_or_default());
-    let reply = state.decide(&request, &call);
+    let Arrival { call, in_flight, decision, headers } =
+        state.receive(&request, serde_json::from_slice(&body).unwrap_or_default());
+    let (permit, reply) = match decision {
+        Ok(permit) => (Some(permit.started().await), (state.script)(&call)),
+        Err(refusal) => (None, Reply::new(Content::Error(refusal))),
+    };
     if let Some(gate) = &reply.gate {
         gate.opened().await;
     }
     if let Some(delay) = reply.delay {
-        tokio::time::sleep(delay).await;
+        tokio::time::sleep(permit.as_ref().map_or(delay, |permit| permit.jittered(delay))).await;
     }
     let whole = |status: u16, body: Vec<u8>| {
         unflushed.store(status == 200, Ordering::Relaxed);
         (status, Full::from(body).boxed())
     };
-    let (status, body) = match reply.content {
-        Content::Text(text) => {
-            let usage = reply.usage.unwrap_or_else(|| Usage::estimate(&call.prompt, &text));
-            whole(200, chat::completion(&call.body, &text, &reply.finish_reason, usage).into())
+    let (status, body) = match &reply.content {
+        Content::Text(text) => whole(200, reply.answer(text, state.service, &call).into()),
+        Content::Error(refusal) => {
+            let (status, body) = state.service.error(call.wire, refusal);
+            (status, Full::from(body).boxed())
         }
-        Content::Raw { status, body } => whole(status, body),
-        Content::Drip => (200, drip(in_flight)),
+        Content::Raw { status, body } => whole(*status, body.clone()),
+        Content::Drip => (200, drip((in_flight, permit))),
         Content::HangUp => return Err(io::ErrorKind::ConnectionAborted.into()),
     };
     let response = Response::builder().status(status).header(CONTENT_TYPE, "application/json");
     let mut response = response.body(body).expect("a valid status");
-    for (name, value) in reply.headers {
+    for (name, value) in headers.into_iter().chain(reply.headers) {
         let name: HeaderName = name.parse().expect("a valid header name");
         response.headers_mut().insert(name, value.parse().expect("a valid header value"));
     }
     Ok(response)
 }
 
-fn drip(in_flight: InFlight) -> Body {
-    let spaces = futures::stream::unfold(in_flight, |in_flight| async {
+fn drip(held: (InFlight, Option<Permit>)) -> Body {
+    let spaces = futures::stream::unfold(held, |held| async {
         tokio::time::sleep(DRIP_INTERVAL).await;
-        Some((Ok(Frame::data(Bytes::from_static(b" "))), in_flight))
+        Some((Ok(Frame::data(Bytes::from_static(b" "))), held))
     });
     StreamBody::new(spaces).boxed()
 }

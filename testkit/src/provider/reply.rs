@@ -5,15 +5,18 @@ use std::time::Duration;
 use tokio::sync::watch;
 
 use super::Call;
-use crate::chat::{Refusal, Usage};
+use crate::Service;
+use crate::wire::{Answer, BYTES_PER_TOKEN, Finish, Refusal, Usage};
 
 #[derive(Clone)]
 #[must_use]
 pub struct Reply {
     pub(super) content: Content,
     pub(super) headers: Vec<(String, String)>,
-    pub(super) finish_reason: String,
-    pub(super) usage: Option<Usage>,
+    finish: Finish,
+    reasoning: Option<String>,
+    usage: Option<Usage>,
+    cache_written: u64,
     pub(super) gate: Option<Gate>,
     pub(super) delay: Option<Duration>,
 }
@@ -21,6 +24,7 @@ pub struct Reply {
 #[derive(Clone)]
 pub(super) enum Content {
     Text(String),
+    Error(Refusal),
     Raw { status: u16, body: Vec<u8> },
     HangUp,
     Drip,
@@ -37,9 +41,14 @@ impl Reply {
         Self::text(format!("echo: {}", call.prompt))
     }
 
-    /// An error in OpenAI's shape.
+    /// The model declines, in these words. Anthropic gives them as `stop_details.explanation`.
+    pub fn refusal(text: impl Into<String>) -> Self {
+        Self { finish: Finish::Refused, ..Self::text(text) }
+    }
+
+    /// An error in the service's own shape. OpenRouter sends one of status 500 or above inside a 200.
     pub fn error(status: u16, code: &str, message: &str) -> Self {
-        Self::raw(status, Refusal::new(status, code, message).body())
+        Self::new(Content::Error(Refusal::new(status, code, message)))
     }
 
     pub fn raw(status: u16, body: impl Into<Vec<u8>>) -> Self {
@@ -56,8 +65,17 @@ impl Reply {
         Self::new(Content::Drip)
     }
 
-    fn new(content: Content) -> Self {
-        Self { content, headers: Vec::new(), finish_reason: "stop".into(), usage: None, gate: None, delay: None }
+    pub(super) fn new(content: Content) -> Self {
+        Self {
+            content,
+            headers: Vec::new(),
+            finish: Finish::Complete,
+            reasoning: None,
+            usage: None,
+            cache_written: 0,
+            gate: None,
+            delay: None,
+        }
     }
 
     /// Waits this long; with `when`, from the opening of the gate.
@@ -75,13 +93,53 @@ impl Reply {
         self
     }
 
+    /// The answer reached the output limit.
+    pub fn cut_off(self) -> Self {
+        Self { finish: Finish::CutOff, ..self }
+    }
+
+    /// A content filter stopped the answer. Anthropic says `refusal`, with a `stop_details.category`.
+    pub fn filtered(self) -> Self {
+        Self { finish: Finish::Filtered, ..self }
+    }
+
+    /// `stop`, `length` and `content_filter` are put into each wire's words, and any other reason is sent as it is.
+    /// On Responses it is why the answer is incomplete, except that `failed` is a status, with the text as its error.
     pub fn finish_reason(self, reason: &str) -> Self {
-        Self { finish_reason: reason.to_owned(), ..self }
+        let finish = match reason {
+            "stop" => Finish::Complete,
+            "length" => Finish::CutOff,
+            "content_filter" => Finish::Filtered,
+            _ => Finish::Other(reason.to_owned()),
+        };
+        Self { finish, ..self }
+    }
+
+    /// Thoughts that come before the answer and are no part of it.
+    pub fn reasoning(self, text: &str) -> Self {
+        Self { reasoning: Some(text.to_owned()), ..self }
     }
 
     /// Counts of tokens. `cached` is a part of `input`.
     pub fn usage(self, input: u64, cached: u64, output: u64) -> Self {
-        Self { usage: Some(Usage { input, cached, output }), ..self }
+        Self { usage: Some(Usage { input, cached, output, cache_written: 0 }), ..self }
+    }
+
+    /// A further part of the input tokens: those written to the prompt cache.
+    pub fn cache_written(self, tokens: u64) -> Self {
+        Self { cache_written: tokens, ..self }
+    }
+
+    /// The body that answers `call` with `text`.
+    pub(super) fn answer(&self, text: &str, service: Service, call: &Call) -> String {
+        let limit = call.output_limit.filter(|_| service != Service::Generic && self.finish == Finish::Complete);
+        let (text, finish) = match limit.map(|tokens| (tokens as usize).saturating_mul(BYTES_PER_TOKEN)) {
+            Some(bytes) if text.len() > bytes => (&text[..text.floor_char_boundary(bytes)], &Finish::CutOff),
+            _ => (text, &self.finish),
+        };
+        let usage = self.usage.unwrap_or_else(|| Usage::estimate(&call.prompt, text));
+        let usage = Usage { cache_written: self.cache_written, ..usage };
+        call.wire.answer(&call.body, &Answer { text, reasoning: self.reasoning.as_deref(), finish, usage })
     }
 }
 
