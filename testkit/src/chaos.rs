@@ -67,7 +67,7 @@ pub struct Outcome {
 }
 
 fn is_bad(row: usize) -> bool {
-    row % 97 == 0
+    row.is_multiple_of(97)
 }
 
 /// Bad rows get a 400. Others may get a 500 or a 429 first, and then an answer that names its row and its call.
@@ -76,7 +76,7 @@ fn reply(call: &Call, answers: &AtomicUsize) -> Reply {
     match (call.attempt, row % 41) {
         _ if is_bad(row) => Reply::error(400, "bad_row", "This row is bad."),
         (0, 1) => Reply::error(500, "server_error", "Try again."),
-        (0, 2) if row % 3 == 0 => Reply::error(429, "rate_limit_exceeded", "Slow down."),
+        (0, 2) if row.is_multiple_of(3) => Reply::error(429, "rate_limit_exceeded", "Slow down."),
         _ => {
             answers.fetch_add(1, Ordering::Relaxed);
             Reply::text(format!("{} call {}", call.prompt, call.number))

@@ -2,6 +2,10 @@
 
 #![cfg(test)]
 
+mod client;
+mod limits;
 mod process;
 mod provider;
 mod servers;
+mod services;
+mod wires;

@@ -1,29 +1,11 @@
-use std::io::{Read, Write};
+use std::io::Read;
 use std::net::TcpStream;
 use std::process::Command;
 
 use rowcall_testkit::{Gate, Process, Provider, Proxy, Reply, eventually};
 use serde_json::{Value, json};
 
-fn ask(prompt: &str) -> Value {
-    json!({"model": "m", "messages": [{"role": "system", "content": "Be brief."}, {"role": "user", "content": prompt}]})
-}
-
-fn send(port: u16, body: &Value) -> TcpStream {
-    let body = body.to_string();
-    let head = "POST /v1/chat/completions HTTP/1.1\r\nhost: x\r\nconnection: close\r\nauthorization: Bearer key";
-    let mut stream = TcpStream::connect(("127.0.0.1", port)).unwrap();
-    stream.write_all(format!("{head}\r\ncontent-length: {}\r\n\r\n{body}", body.len()).as_bytes()).unwrap();
-    stream
-}
-
-/// The head and the body, or nothing if the connection broke.
-fn receive(mut stream: TcpStream) -> Option<(String, Value)> {
-    let mut reply = String::new();
-    stream.read_to_string(&mut reply).ok()?;
-    let (head, body) = reply.split_once("\r\n\r\n")?;
-    Some((head.to_owned(), serde_json::from_str(body).unwrap()))
-}
+use crate::client::{ask, receive, send};
 
 #[test]
 fn records_calls_and_follows_its_script() {
