@@ -10,10 +10,12 @@ import signal
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from . import report
+from . import limits, report
 from .contenders import BENCH, CONTENDERS, ROWCALL, Setup
 from .dataset import BenchError, check_answers, write_reviews
 from .measure import Measurement, measure
@@ -44,6 +46,10 @@ def positive(text: str) -> int:
     return int(text)
 
 
+def fleet(text: str) -> str:
+    return text if text == "embedded" else str(positive(text))
+
+
 def absolute(text: str) -> Path:
     return Path(text).resolve()
 
@@ -51,7 +57,8 @@ def absolute(text: str) -> Path:
 def parse_flags() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
     add = parser.add_argument
-    add("--scenarios", nargs="+", choices=SCENARIOS, default=list(SCENARIOS), help="default: all")
+    scenarios = [*SCENARIOS, "limits"]
+    add("--scenarios", nargs="+", choices=scenarios, default=scenarios, help="default: all")
     add("--contenders", nargs="+", choices=CONTENDERS, help="default: all, but only Rowcall's for memory")
     add("--rows", nargs="+", type=positive, help="in place of each scenario's own")
     add("--repeats", type=positive, help="in place of each scenario's own")
@@ -61,6 +68,17 @@ def parse_flags() -> argparse.Namespace:
     add("--stand-in", type=absolute, help="a stand-in binary to use in place of building one")
     # /tmp is often in memory, where fsync costs nothing.
     add("--folder", type=absolute, default="/var/tmp", help="where to keep temporary data (default: /var/tmp)")
+    add = parser.add_argument_group(
+        "the limits scenario", "It ignores --contenders, --in-flight and --workers."
+    ).add_argument
+    add("--limits", nargs="+", choices=limits.LIMITS, default=list(limits.LIMITS), help="default: all")
+    add(
+        "--fleets",
+        nargs="+",
+        type=fleet,
+        default=limits.FLEETS,
+        help="`embedded`, or a cluster's number of workers (default: embedded 1 5)",
+    )
     return parser.parse_args()
 
 
@@ -70,10 +88,16 @@ def build(package: str, binary: str) -> Path:
     return TARGET / "release" / binary
 
 
-def run_once(flags: argparse.Namespace, scenario: Scenario, contender: str, source: Path, rows: int) -> Measurement:
+@contextmanager
+def new_stage(flags: argparse.Namespace) -> Iterator[Stage]:
     with tempfile.TemporaryDirectory(prefix="rowcall-bench-", dir=flags.folder) as name, Stage(Path(name)) as stage:
         # Postgres may run as another user.
         stage.folder.chmod(0o711)
+        yield stage
+
+
+def run_once(flags: argparse.Namespace, scenario: Scenario, contender: str, source: Path, rows: int) -> Measurement:
+    with new_stage(flags) as stage:
         provider = stage.start_stand_in(flags.stand_in, scenario.latency_ms)
         client = CONTENDERS[contender](stage, Setup(flags.binary, flags.workers, provider, scenario.in_flight))
         warm_up, output = stage.folder / "warm-up.csv", stage.folder / "output.csv"
@@ -106,11 +130,26 @@ def run_scenario(flags: argparse.Namespace, name: str, scenario: Scenario) -> No
     print(report.results(measured), flush=True)
 
 
+def run_limits(flags: argparse.Namespace) -> None:
+    table = []
+    for name, workers in itertools.product(flags.limits, flags.fleets):
+        for rows, _ in itertools.product(flags.rows or [limits.LIMITS[name].rows], range(flags.repeats or 1)):
+            limit = replace(limits.LIMITS[name], rows=rows)
+            print(f"limits: {name}, workers: {workers}:", end=" ", file=sys.stderr, flush=True)
+            with new_stage(flags) as stage:
+                outcome = limits.run_limit(stage, flags.binary, flags.stand_in, limit, workers)
+            print(f"{outcome.used:.0%} used, {outcome.refused:.0%} refused, {outcome.rows_lost} lost", file=sys.stderr)
+            table.append(report.limits_row(name, limit, workers, outcome))
+    print(f"### limits: replies after {limits.LATENCY_MS} ms ± {limits.JITTER_PERCENT}%, no limit configured\n")
+    print(report.limits(table), flush=True)
+
+
 def main() -> None:
     flags = parse_flags()
     chosen = {key: value for key in ("rows", "repeats", "in_flight", "contenders") if (value := getattr(flags, key))}
-    scenarios = {name: replace(SCENARIOS[name], **chosen) for name in flags.scenarios}
-    if not flags.binary and any(set(scenario.contenders) & set(ROWCALL) for scenario in scenarios.values()):
+    scenarios = {name: replace(SCENARIOS[name], **chosen) for name in flags.scenarios if name in SCENARIOS}
+    has_limits = "limits" in flags.scenarios
+    if not flags.binary and (has_limits or any(set(each.contenders) & set(ROWCALL) for each in scenarios.values())):
         flags.binary = build("rowcall", "rowcall")
     flags.stand_in = flags.stand_in or build("rowcall-testkit", "stand-in")
     # Every call in flight is a socket in two processes, which inherit this limit.
@@ -121,6 +160,8 @@ def main() -> None:
     print(report.machine(flags.binary), flush=True)
     for name, scenario in scenarios.items():
         run_scenario(flags, name, scenario)
+    if has_limits:
+        run_limits(flags)
 
 
 if __name__ == "__main__":

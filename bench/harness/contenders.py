@@ -19,14 +19,16 @@ class Setup:
     rowcall: Path
     workers: int
     provider: str
-    in_flight: int
+    in_flight: int | None
+    """None leaves Rowcall to find it."""
 
 
 def write_config(stage: Stage, setup: Setup) -> Command:
     config = stage.folder / "bench.toml"
+    concurrency = f"concurrency = {setup.in_flight}\n" if setup.in_flight else ""
     config.write_text(
         f'[providers.bench]\nkind = "openai"\nbase_url = "{setup.provider}"\n\n'
-        f'[models.bench]\nprovider = "bench"\nname = "stand-in"\nconcurrency = {setup.in_flight}\n'
+        f'[models.bench]\nprovider = "bench"\nname = "stand-in"\n{concurrency}'
     )
     return ["--config", config]
 

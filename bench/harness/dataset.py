@@ -39,6 +39,17 @@ def write_reviews(path: Path, ids: range) -> None:
             writer.writerow([number, review])
 
 
+def answered_row(number: str, review: str) -> list[str]:
+    return [number, review, f"{zlib.crc32((INSTRUCTION + review).encode()):08x}", "ok"]
+
+
+def count_answers(source: Path, output: Path) -> int:
+    """The rows that have the stand-in's answer, in their own place."""
+    with source.open(encoding="utf-8", newline="") as asked, output.open(encoding="utf-8-sig", newline="") as answered:
+        pairs = zip(csv.reader(asked), csv.reader(answered), strict=False)
+        return sum(result == answered_row(*row) for row, result in pairs)
+
+
 def check_answers(source: Path, output: Path) -> None:
     """Raises unless the output is the input, in order, with the stand-in's answer on every row."""
     with source.open(encoding="utf-8", newline="") as asked, output.open(encoding="utf-8-sig", newline="") as answered:
@@ -50,5 +61,5 @@ def check_answers(source: Path, output: Path) -> None:
 
         expect([*next(rows), "output_response", "output_response_status"])
         for number, review in rows:
-            expect([number, review, f"{zlib.crc32((INSTRUCTION + review).encode()):08x}", "ok"])
+            expect(answered_row(number, review))
         expect(None)

@@ -83,8 +83,7 @@ def measure(stage: Stage, command: Command) -> Measurement:
     finally:
         ended.set()
         watcher.join()
-    if gone := [name for name, server in stage.servers.items() if server.poll() is not None]:
-        raise stage.failure(f"{' and '.join(gone)} ended in mid-run")
+    stage.check_servers()
     cpu = {name: cpu_seconds(process.pid) - cpu_before.get(name, 0) for name, process in processes.items()}
     if client.wait() != 0:
         raise stage.failure(f"the client ended with status {client.returncode} after {seconds:.0f} s")

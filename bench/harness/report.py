@@ -11,6 +11,7 @@ from pathlib import Path
 import psutil
 
 from .contenders import BENCH
+from .limits import Limit, Outcome
 from .measure import Measurement
 
 MEGABYTE = 1_000_000
@@ -40,6 +41,17 @@ def results_row(contender: str, rows: int, repeats: list[Measurement]) -> list[s
 def results(measured: Mapping[tuple[str, int], list[Measurement]]) -> str:
     header = ["Contender", "Rows", "Rows/s", "Seconds", "CPU seconds", "Peak MB without Postgres", "Peak MB by process"]
     return table(header, (results_row(contender, rows, repeats) for (contender, rows), repeats in measured.items()))
+
+
+def limits_row(name: str, limit: Limit, fleet: str, outcome: Outcome) -> list[str]:
+    counts = (f"{count:,}" for count in (limit.rows, outcome.rows_lost))
+    shares = (f"{share:.1%}" for share in (outcome.used, outcome.refused))
+    return [name, limit.setting(), fleet, *counts, *shares, f"{outcome.peak_in_flight:,}", f"{outcome.seconds:.1f}"]
+
+
+def limits(rows: Iterable[list[str]]) -> str:
+    header = ["Limit", "Size", "Workers", "Rows", "Rows lost", "Limit used", "Calls refused", "Peak in flight"]
+    return table([*header, "Seconds"], rows)
 
 
 def version_of(program: str | Path) -> str:

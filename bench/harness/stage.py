@@ -76,10 +76,14 @@ class Stage(ExitStack):
         tails = (f"--- {log.stem}\n{log.read_text(errors='replace')[-1500:]}" for log in self.folder.glob("*.log"))
         return BenchError("\n".join([what, *tails]))
 
-    def start_stand_in(self, binary: Path, latency_ms: int) -> str:
+    def check_servers(self) -> None:
+        if gone := [name for name, server in self.servers.items() if server.poll() is not None]:
+            raise self.failure(f"{' and '.join(gone)} ended in mid-run")
+
+    def start_stand_in(self, binary: Path, latency_ms: int, flags: Command = ()) -> str:
         """Returns its base URL."""
         printed = self.log("stand-in").read_text
-        self.serve("stand-in", [binary, f"--latency-ms={latency_ms}"], lambda: printed().endswith("/v1\n"))
+        self.serve("stand-in", [binary, f"--latency-ms={latency_ms}", *flags], lambda: printed().endswith("/v1\n"))
         return printed().strip()
 
     def start_redis(self) -> int:
@@ -114,6 +118,10 @@ class Stage(ExitStack):
         return url
 
 
+def fetch(url: str) -> bytes:
+    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url) as response:
+        return bytes(response.read())
+
+
 def calls_answered(provider: str) -> int:
-    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(f"{provider}/count") as response:
-        return int(response.read())
+    return int(fetch(f"{provider}/count"))
