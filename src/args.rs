@@ -45,6 +45,8 @@ pub struct Global {
 pub enum Command {
     /// Run a prompt, show its progress and write the output. The same command again goes on where it was
     Run(Box<Run>),
+    /// Say what `run` would buy and cost with the same arguments. It calls no model
+    Estimate(Box<Run>),
     /// List runs, newest first
     Runs {
         #[arg(long, default_value_t = 100, value_name = "N")]
@@ -115,13 +117,16 @@ pub enum Command {
     Coordinator {
         #[command(flatten)]
         listen: Listen,
+        /// postgres://USER:PASSWORD@HOST/DATABASE
         #[arg(long, env = "ROWCALL_DATABASE", hide_env_values = true, value_name = "URL")]
         database: String,
+        /// redis://, rediss:// or redis+sentinel://
         #[arg(long, env = "ROWCALL_REDIS", hide_env_values = true, value_name = "URL")]
         redis: String,
     },
     /// Run a cluster's worker. SIGTERM drains it
     Worker {
+        /// redis://, rediss:// or redis+sentinel://
         #[arg(long, env = "ROWCALL_REDIS", hide_env_values = true, value_name = "URL")]
         redis: String,
         /// Checked at the start. Jobs and reports travel through Redis
@@ -148,9 +153,13 @@ pub struct Run {
     /// {{column}} is a row's cell, and {{dataset}} the whole table
     #[arg(long, short, value_name = "TEXT", allow_hyphen_values = true)]
     pub prompt: Option<String>,
-    /// A configured model, or openai/ID, gemini/ID, openrouter/ID, ollama/ID or local/REPO
+    /// A configured model, or openai/ID, anthropic/ID, gemini/ID, openrouter/ID, deepseek/ID, azure/DEPLOYMENT,
+    /// ollama/ID or local/REPO
     #[arg(long, short, value_name = "NAME")]
     pub model: Option<String>,
+    /// A model to use while those before it are down. Repeat it for more
+    #[arg(long, value_name = "NAME")]
+    pub fallback: Vec<String>,
     /// [default: output_response]
     #[arg(long, value_name = "NAME")]
     pub output_column: Option<String>,
@@ -160,6 +169,12 @@ pub struct Run {
     /// Buy new answers in place of finished ones
     #[arg(long)]
     pub fresh: bool,
+    /// Run only the first N rows, and project the cost and time of the rest. The full run reuses their answers
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(i64).range(1..))]
+    pub sample: Option<i64>,
+    /// Among the space's runs on one model, a higher number goes first [default: 0]
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    pub priority: Option<i32>,
     #[command(flatten)]
     pub attend: Attend,
     #[command(flatten)]
@@ -204,11 +219,13 @@ pub struct Read {
 
 #[derive(clap::Args)]
 pub struct Listen {
+    /// The address and port of the API
     #[arg(long = "listen", env = "ROWCALL_LISTEN", default_value = "127.0.0.1:7070", value_name = "ADDR")]
     pub address: String,
     /// Serve TLS with this PEM certificate chain
     #[arg(long, env = "ROWCALL_TLS_CERT", requires = "tls_key", value_name = "FILE")]
     pub tls_cert: Option<PathBuf>,
+    /// The certificate's PEM private key
     #[arg(long, env = "ROWCALL_TLS_KEY", requires = "tls_cert", value_name = "FILE")]
     pub tls_key: Option<PathBuf>,
 }

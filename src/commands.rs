@@ -2,6 +2,7 @@
 
 mod attend;
 mod credits;
+mod estimate;
 mod manage;
 mod run;
 mod runs;
@@ -21,6 +22,7 @@ use crate::{
 pub async fn execute(command: Command, global: &Global) -> Result<Exit> {
     let outcome = match command {
         Command::Run(args) => return run::run(*args, global).await,
+        Command::Estimate(args) => estimate::estimate(&args, global).await,
         Command::Serve { listen, slots } => servers::serve(&listen, slots.slots, global).await,
         Command::Coordinator { listen, database, redis } => {
             servers::coordinator(&listen, &database, &redis, global).await
@@ -63,7 +65,11 @@ async fn in_session(command: Command, session: &mut Session, json: bool) -> Resu
         Command::Key(action) => manage::key(client, action, json).await?,
         Command::Models => manage::models(client, json).await?,
         Command::Credits { action } => credits::credits(client, action, json).await?,
-        Command::Run(_) | Command::Serve { .. } | Command::Coordinator { .. } | Command::Worker { .. } => {
+        Command::Run(_)
+        | Command::Estimate(_)
+        | Command::Serve { .. }
+        | Command::Coordinator { .. }
+        | Command::Worker { .. } => {
             unreachable!("these open their own connections")
         }
     }

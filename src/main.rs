@@ -1,12 +1,14 @@
 //! The `rowcall` binary: commands, progress and wiring. It holds no rule, and is always a client of the same API.
 
 mod args;
+mod attachments;
 mod client;
 mod commands;
 mod download;
 mod files;
 mod follow;
 mod progress;
+mod request;
 mod session;
 mod show;
 mod signals;

@@ -104,6 +104,7 @@ pub fn run_object(run: &Run) -> Value {
         "truncated": run.truncated,
         "skipped": run.skipped,
         "failed": run.failed,
+        "reused": run.reused,
         "credits": credits(run.charged_microcredits),
         "budget": run.budget_microcredits.map(credits),
         "held": credits(run.held_microcredits),
@@ -111,6 +112,7 @@ pub fn run_object(run: &Run) -> Value {
         "unconfirmed_calls": run.unconfirmed_calls,
         "reason": run.reason,
         "model": run.model,
+        "priority": run.priority,
         "created": time(run.create_time),
     })
 }
@@ -136,6 +138,9 @@ pub fn run_text(run: &Run) -> String {
         counts.collect::<String>(),
         Credits(run.charged_microcredits),
     );
+    if run.reused > 0 {
+        text += &format!(" Reused: {}.", count(run.reused, "row"));
+    }
     if !run.reason.is_empty() {
         text += &format!(
             "\n{} {}",

@@ -89,16 +89,18 @@ CREATE TABLE runs (
     space TEXT NOT NULL REFERENCES spaces,
     serial BIGINT NOT NULL,
     fingerprint BLOB NOT NULL,
+    recipe BLOB NOT NULL, -- equal for runs that can take over each other's answers
     dataset BIGINT REFERENCES datasets,
     model TEXT NOT NULL,
     row_count BIGINT NOT NULL,
     fresh BIGINT NOT NULL,
     created_at BIGINT NOT NULL,
     -- Changed under the space's lock.
-    state BIGINT NOT NULL, -- a RunState: 1 is running; 0 hides a run that is being removed
+    state BIGINT NOT NULL, -- a RunState: 1 is running; 0 hides a run that is being removed, -1 one that is being made
     pause_cause BIGINT NOT NULL DEFAULT 0,
     reason TEXT NOT NULL DEFAULT '',
     budget BIGINT,
+    priority BIGINT NOT NULL,
     owner TEXT NOT NULL, -- who dispatches it: 'server', or one embedded command
     retry BIGINT NOT NULL DEFAULT 0, -- 1 asks the owner to reopen the failed rows
     changed_at BIGINT NOT NULL,
@@ -106,10 +108,11 @@ CREATE TABLE runs (
     progress BLOB NOT NULL,
     held BIGINT NOT NULL DEFAULT 0,
     leased BIGINT NOT NULL DEFAULT 0,
-    active BIGINT NOT NULL DEFAULT 1 -- 1 from the moment it is set running until its owner finds it at rest
+    active BIGINT NOT NULL DEFAULT 0 -- 1 from the moment it is set running until its owner finds it at rest
 );
 CREATE INDEX runs_by_serial ON runs (space, serial);
 CREATE INDEX runs_by_fingerprint ON runs (space, fingerprint, serial);
+CREATE INDEX runs_by_recipe ON runs (space, recipe, serial);
 CREATE INDEX runs_by_dataset ON runs (dataset);
 CREATE INDEX runs_active ON runs (space) WHERE active = 1;
 

@@ -2,10 +2,12 @@
 
 mod datasets;
 mod error;
+mod estimate;
 mod export;
 mod follow;
 mod gate;
 mod idempotency;
+mod proposal;
 mod runs;
 mod spaces;
 mod steer;
@@ -20,6 +22,7 @@ use rowcall_proto::v1::{
     dataset_service_server::DatasetServiceServer, run_service_server::RunServiceServer,
     space_service_server::SpaceServiceServer,
 };
+use tokio::{runtime::Handle, sync::Semaphore};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use tonic::{Response, Status, service::Routes};
 
@@ -31,6 +34,8 @@ use crate::Shared;
 
 /// A streamed message is sent once it is this large.
 const MESSAGE_BYTES: usize = 512 << 10;
+/// Estimates and searches for earlier answers that run at once. Each has sorting buffers of its own.
+const THREADS: usize = 8;
 
 type Reply<T> = std::result::Result<Response<T>, Status>;
 type Messages<T> = Pin<Box<dyn Stream<Item = std::result::Result<T, Status>> + Send>>;
@@ -42,10 +47,17 @@ struct Api {
     shutdown: CancellationToken,
     /// Work that has to end properly even if its caller has gone or stalls.
     errands: TaskTracker,
+    threads: Arc<Semaphore>,
 }
 
 pub async fn routes(shared: Arc<Shared>, shutdown: CancellationToken) -> Routes {
-    let api = Api { shared, rates: Arc::default(), shutdown, errands: TaskTracker::new() };
+    let api = Api {
+        shared,
+        rates: Arc::default(),
+        shutdown,
+        errands: TaskTracker::new(),
+        threads: Semaphore::new(THREADS).into(),
+    };
     let reflection = || {
         tonic_reflection::server::Builder::configure()
             .register_encoded_file_descriptor_set(rowcall_proto::DESCRIPTOR)
@@ -64,6 +76,20 @@ pub async fn routes(shared: Arc<Shared>, shutdown: CancellationToken) -> Routes 
 }
 
 impl Api {
+    /// For work that keeps a thread busy for seconds.
+    async fn on_own_thread<T: Send + 'static>(
+        &self,
+        work: impl AsyncFnOnce(Self) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let (api, runtime) = (self.clone(), Handle::current());
+        let permit = self.threads.clone().acquire_owned().await;
+        let thread = self.errands.spawn_blocking(move || {
+            let _permit = permit;
+            runtime.block_on(work(api))
+        });
+        thread.await.map_err(|_| Error::ShuttingDown)?
+    }
+
     /// Sends `messages` for as long as the server is up and the caller's key stays good.
     fn stream<T: Send + 'static>(
         &self,

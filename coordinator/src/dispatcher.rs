@@ -10,7 +10,6 @@ use rowcall_core::lease;
 use rowcall_proto::{
     QUEUE_VERSION,
     internal::{Letter, Progress},
-    v1::Row,
 };
 use rowcall_queue::{Address, Client, Mail, READ_MESSAGES};
 use tokio::time::{sleep, timeout};
@@ -246,10 +245,7 @@ async fn load(db: &mut Db, stored: runs::Stored) -> Result<Run> {
 
 /// The next rows of a run, with all that the store knows about them.
 async fn read_slice(db: &mut Db, run: &Run, after_row: i64) -> Result<Slice> {
-    let rows = match run.row_source() {
-        Some(dataset) => datasets::rows_after(db, dataset, after_row).await?,
-        None => vec![Row::default()],
-    };
+    let rows = datasets::rows_after(db, run.row_source(), after_row, run.rows).await?;
     let mut slice = Slice { after_row, rows, masks: BTreeMap::new(), steps: Vec::new() };
     slice.masks = journal::masks(db, run.id, page::of(after_row + 1)..=page::of(slice.last_row())).await?;
     for (&page, masks) in &slice.masks {

@@ -10,7 +10,9 @@ mod election;
 mod folder;
 mod ids;
 mod page;
+mod reuse;
 mod schedule;
+mod sort;
 mod store;
 mod upkeep;
 

@@ -6,13 +6,12 @@
 
 mod assign;
 mod fleet;
-mod governor;
 mod heartbeat;
+mod model;
 mod record;
 mod run;
+mod send;
 mod settle;
-#[cfg(test)]
-mod tests;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -20,7 +19,7 @@ use rowcall_core::config::Config;
 use rowcall_proto::internal::{Letter, Order};
 
 pub use self::run::{Run, Slice};
-use self::{fleet::Fleet, governor::Governor};
+use self::{fleet::Fleet, model::Model};
 use crate::store::{
     batch::{Account, Batch},
     runs::Stored,
@@ -34,25 +33,29 @@ pub struct Schedule<'a> {
     runs: BTreeMap<i64, Run>,
     fleet: Fleet,
     /// By lane.
-    governors: HashMap<String, Governor>,
+    models: HashMap<String, Model>,
     /// Counts the jobs sent. Whoever has waited longest since their last goes first.
     turn: u64,
+    decided_at: i64,
     queue_fault: Option<String>,
 }
 
 impl<'a> Schedule<'a> {
     pub fn new(config: &'a Config, term: i64) -> Self {
-        let (runs, governors) = Default::default();
-        Self { config, runs, fleet: Fleet::new(term), governors, turn: 0, queue_fault: None }
+        let (runs, models) = Default::default();
+        Self { config, runs, fleet: Fleet::new(term), models, turn: 0, decided_at: 0, queue_fault: None }
     }
 
     /// Takes in a run that was loaded from the store. Its workers get a full lease to be heard from.
     pub fn insert(&mut self, mut run: Run, now: i64) {
-        let model = self.config.models.get(&run.plan.model);
-        self.governors.entry(run.lane.clone()).or_insert_with(|| Governor::new(&model.cloned().unwrap_or_default()));
+        for (lane, target) in run.lanes.iter().zip(&run.plan.targets) {
+            self.models.entry(lane.clone()).or_insert_with(|| Model::new(self.config, &target.model));
+        }
         for job in run.jobs.values_mut().filter(|job| job.is_leased()) {
+            let lane = &run.lanes[job.target()];
+            job.ticket = self.models[lane].governor.ticket(job.size.load(&run.plan), now);
             self.fleet.hear_of(job.stored.worker, now);
-            self.fleet.lease(&run.lane, job);
+            self.fleet.lease(lane, job);
         }
         run.stopped_at = now;
         self.runs.insert(run.id, run);
@@ -61,7 +64,7 @@ impl<'a> Schedule<'a> {
     pub fn remove(&mut self, id: i64) {
         let Some(run) = self.runs.remove(&id) else { return };
         for job in run.jobs.values().filter(|job| job.is_leased()) {
-            self.fleet.release(&run.lane, job);
+            self.fleet.release(&run.lanes[job.target()], job);
         }
     }
 
@@ -70,11 +73,11 @@ impl<'a> Schedule<'a> {
         others.into_iter().for_each(|id| self.remove(id));
     }
 
-    /// Takes a run's state and budget from the store. False if the run has to be loaded.
+    /// Takes a run's state, budget and priority from the store. False if the run has to be loaded.
     pub fn steer(&mut self, stored: &Stored, now: i64) -> bool {
         match self.runs.get_mut(&stored.id) {
             Some(run) if run.was_saved_as(&stored.progress) => {
-                (run.budget, run.revision) = (stored.budget, stored.revision);
+                (run.budget, run.priority, run.revision) = (stored.budget, stored.priority, stored.revision);
                 run.set_state(stored.standing.state, &mut self.fleet, now);
                 true
             }
@@ -100,9 +103,8 @@ impl<'a> Schedule<'a> {
     pub fn receive(&mut self, letter: Letter, now: i64) {
         self.fleet.hear_from(letter.worker, letter.number, now);
         for report in letter.reports {
-            let Some(run) = self.runs.get_mut(&report.run) else { continue };
-            if let Some(governor) = self.governors.get_mut(&run.lane) {
-                run.record(letter.worker, report, &mut self.fleet, governor, now);
+            if let Some(run) = self.runs.get_mut(&report.run) {
+                run.record(letter.worker, report, &mut self.fleet, &mut self.models, now);
             }
         }
         if let Some(heartbeat) = letter.heartbeat {
@@ -130,6 +132,7 @@ impl<'a> Schedule<'a> {
 
     /// `accounts` must have been read under the spaces' locks, in the transaction that will store the batch.
     pub fn decide(&mut self, accounts: &HashMap<String, Account>, now: i64) -> Batch {
+        self.decided_at = now;
         self.assign(accounts, now);
         let mut batch = Batch::default();
         self.runs.retain(|_, run| {
@@ -138,7 +141,7 @@ impl<'a> Schedule<'a> {
                 // It may have been paused and then deleted, or have another owner. No report is waiting to be saved.
                 return true;
             }
-            if is_current && let Some(standing) = run.settle(&mut self.fleet, self.governors.get(&run.lane), now) {
+            if is_current && let Some(standing) = run.settle(&mut self.fleet, now) {
                 batch.stops.push((run.id, standing));
             }
             let at_rest = is_current && run.is_at_rest();
@@ -158,11 +161,11 @@ impl<'a> Schedule<'a> {
         let wake = |run: &Run| match run.wants_rows_after() {
             Some(_) => now,
             None => {
-                let paced = self.governors.get(&run.lane).map(Governor::next_start);
-                [run.next_unparking(), paced]
+                let model = &self.models[&run.lanes[run.target]];
+                [run.next_unparking(), Some(model.paced_until), model.governor.next_widening(now)]
                     .into_iter()
                     .flatten()
-                    .filter(|&time| time >= now)
+                    .filter(|&time| time > self.decided_at)
                     .fold(now + TICK, i64::min)
             }
         };

@@ -47,6 +47,8 @@ pub enum Error {
     Setup(String),
     #[error("the store cannot be used: {0}")]
     Sql(#[from] sqlx::Error),
+    #[error("a temporary file for sorting earlier answers cannot be used: {0}")]
+    Sort(#[from] grenad::Error),
     #[error("the store holds a damaged record: {0}")]
     Damaged(#[from] prost::DecodeError),
     #[error("the store lacks {0}")]
@@ -75,7 +77,7 @@ impl Store {
         let options = url.parse::<AnyConnectOptions>()?.disable_statement_logging();
         let setup = if is_sqlite { SQLITE_SETUP } else { POSTGRES_SETUP };
 
-        // Outside the pool, which would hide the cause of a refused connection behind its own timeout.
+        // Outside the pool, which would try a refused connection again for seconds.
         let mut first = options.connect().await?;
         first.execute(setup).await?;
         migrate::run(&mut first, is_sqlite).await?;
@@ -95,11 +97,22 @@ impl Store {
 
     /// For reads, and for writes of one statement.
     pub async fn read(&self) -> Result<PoolConnection<Any>> {
-        Ok(self.pool.acquire().await?)
+        self.explain(self.pool.acquire().await).await
     }
 
     pub async fn write(&self) -> Result<Transaction> {
-        Ok(self.pool.begin_with(begin(self.is_sqlite)).await?)
+        self.explain(self.pool.begin_with(begin(self.is_sqlite)).await).await
+    }
+
+    /// The pool hides why it cannot connect behind its own timeout.
+    async fn explain<T>(&self, outcome: sqlx::Result<T>) -> Result<T> {
+        if let Err(sqlx::Error::PoolTimedOut) = outcome
+            && let Ok(Err(cause)) =
+                tokio::time::timeout(Duration::from_secs(1), self.pool.connect_options().connect()).await
+        {
+            return Err(cause.into());
+        }
+        Ok(outcome?)
     }
 
     /// Leaves no copy of deleted data in SQLite's log. Postgres reclaims its own at the next vacuum.

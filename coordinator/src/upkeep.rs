@@ -72,6 +72,7 @@ async fn sweep(shared: &Shared, now: i64) -> Result<()> {
         }
     }
     let before = now - UNUSED_DATASET_AGE;
+    removal::hide_unmade_runs(&mut *store.read().await?, before).await?;
     let unused = removal::unused_temporary_datasets(&mut *store.read().await?, before).await?;
     for (space, dataset) in unused {
         let mut locked = spaces::lock(store, &space).await?;

@@ -6,8 +6,30 @@ use std::{
 };
 
 use serde::Deserialize;
+use serde_json::{Map, Value};
 
-use crate::{Invalid, credits::Credits, models, names};
+use crate::{
+    Invalid,
+    credits::Credits,
+    names,
+    providers::{self, Provider},
+};
+
+/// Fields of a request that the metering and the reading of replies rely on.
+const OWN_FIELDS: [&str; 12] = [
+    "model",
+    "messages",
+    "input",
+    "system",
+    "instructions",
+    "stream",
+    "background",
+    "n",
+    "tools",
+    "max_tokens",
+    "max_completion_tokens",
+    "max_output_tokens",
+];
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -19,29 +41,6 @@ pub struct Config {
     pub retention_days: Option<f64>,
     /// How many API calls each key may make. Unset: `limits::API_CALLS_PER_SECOND`.
     pub api_calls_per_second: Option<NonZeroU32>,
-}
-
-#[derive(Clone, Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Provider {
-    pub kind: ProviderKind,
-    pub base_url: String,
-    pub api_key_env: Option<String>,
-    pub output_limit_field: Option<OutputLimitField>,
-}
-
-#[derive(Clone, Copy, Debug, Deserialize)]
-pub enum ProviderKind {
-    #[serde(rename = "openai")]
-    ChatCompletions,
-}
-
-/// OpenAI's reasoning models refuse the older name, and some other servers ignore the newer one.
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum OutputLimitField {
-    MaxCompletionTokens,
-    MaxTokens,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -59,6 +58,13 @@ pub struct Model {
     pub requests_per_minute: Option<NonZeroU64>,
     pub tokens_per_minute: Option<NonZeroU64>,
     pub timeout_seconds: Option<NonZeroU32>,
+    /// Further fields for every request.
+    #[serde(default)]
+    pub parameters: Map<String, Value>,
+    /// False asks for a schema in the prompt, for a model that has no structured output.
+    pub structured_output: Option<bool>,
+    /// Whether it takes images and PDFs. Unset: as its provider's models usually do.
+    pub takes_files: Option<bool>,
     /// Who may use it. Unset: every space.
     pub spaces: Option<Vec<String>>,
 }
@@ -72,7 +78,7 @@ pub struct Tool {
 impl Config {
     /// Its own, and the presets.
     pub fn provider_names(&self) -> impl Iterator<Item = &str> + Clone {
-        self.providers.keys().map(String::as_str).chain(models::preset_names())
+        self.providers.keys().map(String::as_str).chain(providers::preset_names())
     }
 
     pub fn parse(text: &str) -> Result<Self, Invalid> {
@@ -92,6 +98,9 @@ impl Config {
             }
             if model.max_output_tokens.is_some_and(|cap| cap < 1) {
                 return invalid(format!("models.{name}: max_output_tokens must be at least 1"));
+            }
+            if let Some(field) = OWN_FIELDS.iter().find(|&&field| model.parameters.contains_key(field)) {
+                return invalid(format!("models.{name}: parameters cannot set `{field}`, which rowcall decides"));
             }
         }
         Ok(config)
@@ -118,6 +127,7 @@ mod tests {
             ("provider = \"lab\"\nname = \"x\"\nconcurency = 3", "line 7"),
             ("provider = \"lab\"\nname = \"x\"\nconcurrency = 0", "nonzero"),
             ("provider = \"lab\"\nname = \"x\"\ncredits_per_call = -1", "no amount of credits"),
+            ("provider = \"lab\"\nname = \"x\"\nparameters = { n = 3 }", "cannot set `n`"),
         ] {
             let error = Config::parse(&format!("{LAB}[models.m]\n{model}")).unwrap_err();
             assert!(error.message.contains(expected), "{error}");

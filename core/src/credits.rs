@@ -59,10 +59,10 @@ pub fn check_amount(field: &'static str, amount: i64) -> Result<(), Invalid> {
     Ok(())
 }
 
-/// The most that one call can be charged. No tokenizer makes more tokens than the text has bytes.
-pub fn worst_case(price: &Price, prompt_bytes: usize, max_output_tokens: i32) -> i64 {
+/// The most that one call can be charged.
+pub fn worst_case(price: &Price, input_tokens: i64, max_output_tokens: i32) -> i64 {
     let input_price = price.per_million_input_tokens.max(price.per_million_cached_input_tokens);
-    let input = (prompt_bytes as i64 + TEMPLATE_TOKENS, input_price);
+    let input = (input_tokens + TEMPLATE_TOKENS, input_price);
     total(price, &[input, (max_output_tokens.into(), price.per_million_output_tokens)])
 }
 

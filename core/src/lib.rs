@@ -2,6 +2,11 @@
 
 pub mod config;
 pub mod credits;
+pub mod estimate;
+pub mod fallback;
+pub mod files;
+pub mod governor;
+pub mod job;
 pub mod lease;
 pub mod limits;
 pub mod models;
@@ -9,7 +14,11 @@ mod names;
 pub mod output;
 pub mod plan;
 pub mod prompt_file;
+pub mod providers;
 pub mod retry;
+pub mod reuse;
+pub mod schema;
+mod targets;
 pub mod template;
 
 /// Input that is refused before anything is spent.

@@ -1,13 +1,15 @@
 //! Limits on what users send. `docs/limits.md` states each of them.
 
-use rowcall_proto::v1::Row;
+use rowcall_proto::v1::{self, Row};
 
-use crate::Invalid;
+use crate::{Invalid, files::File};
 
 const MIB: usize = 1 << 20;
 
 /// All cells of one row together, and so also one cell.
 pub const ROW_BYTES: usize = 16 * MIB;
+/// The files of one row together. As Base64 they take a third more, and the row's cells share that room.
+pub const FILE_BYTES: usize = 21 * MIB;
 pub const COLUMNS: usize = 16_384;
 /// All column names together.
 pub const HEADER_BYTES: usize = MIB;
@@ -23,6 +25,11 @@ pub const REPEATED_DATASET_BYTES: i64 = 10 * MIB as i64;
 pub const PROMPT_BYTES: usize = 32 * MIB;
 pub const REPLY_BYTES: usize = 16 * MIB;
 pub const ANSWERS: i32 = 100;
+pub const SCHEMA_BYTES: usize = 256 << 10;
+pub const FALLBACKS: usize = 8;
+pub const STOPS: usize = 16;
+/// How many of a space's latest runs with the same prompt and model a new run takes answers from.
+pub const REUSED_RUNS: i64 = 100;
 /// Labels, model names, output columns and idempotency keys.
 pub const NAME_BYTES: usize = 256;
 pub const API_CALLS_PER_SECOND: u32 = 2_000;
@@ -54,7 +61,9 @@ pub fn check_columns(columns: &[String]) -> Result<(), Invalid> {
 
 /// Checks row `number` of a dataset of `columns` columns, and gives its size.
 pub fn check_row(row: &Row, number: i64, columns: usize) -> Result<usize, Invalid> {
-    let bytes = row.cells.iter().map(String::len).sum();
+    let bytes: usize = row.cells.iter().map(String::len).sum();
+    let file_bytes: usize = row.files.iter().map(|file| file.data_url.len()).sum();
+    let is_file = |file: &v1::File| File::parse(&file.data_url).is_some_and(|file| file.inline.is_some());
     let fault = if number > ROWS {
         format!("is past the limit of {ROWS} rows")
     } else if row.cells.len() != columns {
@@ -63,8 +72,12 @@ pub fn check_row(row: &Row, number: i64, columns: usize) -> Result<usize, Invali
         format!("is larger than the limit of {}", mib(ROW_BYTES))
     } else if !row.json_cells.is_sorted_by(|a, b| a < b) || row.json_cells.last() >= Some(&(columns as u32)) {
         "has json_cells that are not ascending indexes of its cells".to_owned()
+    } else if bytes + file_bytes > FILE_BYTES / 3 * 4 + MIB {
+        format!("has files that are larger than the limit of {}", mib(FILE_BYTES))
+    } else if !row.files.iter().all(|file| (file.cell as usize) < columns && is_file(file)) {
+        "has a file that names no cell, or is no data URL of an image or a PDF".to_owned()
     } else {
-        return Ok(bytes);
+        return Ok(bytes + file_bytes);
     };
     Err(Invalid::new("rows", format!("row {number} {fault}")))
 }

@@ -6,55 +6,15 @@ use crate::{
     Invalid,
     config::{Config, Model},
     credits::Credits,
+    governor::Rates,
     limits, names,
+    providers::{Wire, preset_names},
 };
 
 pub const DEFAULT_SPACE: &str = "default";
 
-/// The provider that runs a model inside the worker.
-pub const LOCAL: &str = "local";
-
 /// Above ten minutes, which a reasoning model can take.
 const DEFAULT_TIMEOUT_SECONDS: u32 = 900;
-
-/// A provider that needs no configuration: `NAME/ID` is its model `ID`.
-pub struct Preset {
-    pub name: &'static str,
-    pub base_url: &'static str,
-    pub base_url_env: &'static str,
-    pub api_key_env: Option<&'static str>,
-}
-
-pub const PRESETS: [Preset; 4] = [
-    Preset {
-        name: "openai",
-        base_url: "https://api.openai.com/v1",
-        base_url_env: "OPENAI_BASE_URL",
-        api_key_env: Some("OPENAI_API_KEY"),
-    },
-    Preset {
-        name: "gemini",
-        base_url: "https://generativelanguage.googleapis.com/v1beta/openai",
-        base_url_env: "GEMINI_BASE_URL",
-        api_key_env: Some("GEMINI_API_KEY"),
-    },
-    Preset {
-        name: "openrouter",
-        base_url: "https://openrouter.ai/api/v1",
-        base_url_env: "OPENROUTER_BASE_URL",
-        api_key_env: Some("OPENROUTER_API_KEY"),
-    },
-    Preset {
-        name: "ollama",
-        base_url: "http://127.0.0.1:11434/v1",
-        base_url_env: "OLLAMA_BASE_URL",
-        api_key_env: None,
-    },
-];
-
-pub fn preset_names<'a>() -> impl Iterator<Item = &'a str> + Clone {
-    PRESETS.iter().map(|preset| preset.name).chain([LOCAL])
-}
 
 impl Model {
     /// One credit a call where the configuration gives no price at all.
@@ -72,12 +32,25 @@ impl Model {
         }
     }
 
+    pub fn concurrency(&self) -> Option<usize> {
+        self.concurrency.map(|calls| calls.get() as usize)
+    }
+
     pub fn timeout_seconds(&self) -> u32 {
         self.timeout_seconds.map_or(DEFAULT_TIMEOUT_SECONDS, u32::from)
     }
 }
 
 impl Config {
+    /// The limits that are configured for a model.
+    pub fn rates(&self, model: &Model) -> Rates {
+        Rates {
+            requests_per_minute: model.requests_per_minute.map(u64::from),
+            tokens_per_minute: model.tokens_per_minute.map(u64::from),
+            refunds_output: self.provider(&model.provider).is_some_and(|provider| provider.kind == Wire::Messages),
+        }
+    }
+
     pub fn models_for<'a>(&'a self, space: &'a str) -> impl Iterator<Item = (&'a str, &'a Model)> + Clone {
         let allows = move |model: &Model| model.spaces.as_ref().is_none_or(|spaces| spaces.iter().any(|s| s == space));
         self.models.iter().filter(move |(_, model)| allows(model)).map(|(name, model)| (name.as_str(), model))

@@ -1,26 +1,61 @@
 //! A row's result, and its cells in the output.
 
+use std::collections::HashMap;
+
 use rowcall_proto::{
     internal::Plan,
-    v1::{RowResult, RowStatus, Step},
+    v1::{PromptSpec, Row, RowResult, RowStatus, Step},
 };
+use serde_json::value::RawValue;
+
+use crate::{Invalid, limits, names};
+
+const DEFAULT_COLUMN: &str = "output_response";
+
+/// What the output adds to the input: the answers, each one's fields, the model if it can differ, and the status.
+pub(crate) fn columns(spec: &PromptSpec, fields: &[String]) -> Result<Vec<String>, Invalid> {
+    limits::check_name("output_column", &spec.output_column)?;
+    let name = names::tidy(&spec.output_column);
+    let name = if name.is_empty() { DEFAULT_COLUMN } else { &name };
+    let answers = match spec.answers.unwrap_or(1) {
+        1 => vec![name.to_owned()],
+        answers @ 2..=limits::ANSWERS => (1..=answers).map(|number| format!("{name}_{number}")).collect(),
+        _ => return Err(Invalid::new("answers", format!("answers must be from 1 to {}", limits::ANSWERS))),
+    };
+    if answers.len() * fields.len() > limits::COLUMNS {
+        return Err(Invalid::new("schema", format!("the answers' fields would be over {} columns", limits::COLUMNS)));
+    }
+    let mut columns = answers.clone();
+    columns.extend(answers.iter().flat_map(|answer| fields.iter().map(move |field| format!("{answer}.{field}"))));
+    columns.extend((!spec.fallback.is_empty()).then(|| format!("{name}_model")));
+    columns.push(format!("{name}_status"));
+    Ok(columns)
+}
 
 /// The result of a job that has ended with these steps; `failure` is why it ended early.
 pub fn result(row: i64, steps: Vec<Step>, failure: Option<String>) -> RowResult {
-    let answers = steps.into_iter().filter(|step| step.failure.is_empty());
-    let mut status = RowStatus::Ok;
-    let answers = answers.inspect(|step| status = if step.truncated { RowStatus::Truncated } else { status });
-    let answers = answers.map(|step| step.text).collect();
-    let status = if failure.is_some() { RowStatus::Failed } else { status };
-    RowResult { row, status: status.into(), answers, reason: failure.unwrap_or_default(), cursor: 0 }
+    let mut result = RowResult { row, status: RowStatus::Ok.into(), ..RowResult::default() };
+    for step in steps.into_iter().filter(|step| step.failure.is_empty()) {
+        if step.truncated {
+            result.set_status(RowStatus::Truncated);
+        }
+        if !step.model.is_empty() && !result.models.contains(&step.model) {
+            result.models.push(step.model);
+        }
+        result.answers.push(step.text);
+    }
+    match failure {
+        Some(reason) => RowResult { status: RowStatus::Failed.into(), reason, ..result },
+        None => result,
+    }
 }
 
 pub fn skipped(row: i64) -> RowResult {
     RowResult { row, status: RowStatus::Skipped.into(), ..RowResult::default() }
 }
 
-/// Appends a cell for each of the plan's output columns. A row with no result is pending.
-pub fn append_cells(plan: &Plan, result: Option<RowResult>, cells: &mut Vec<String>) {
+/// Makes a row of the input one of the output. A row with no result is pending.
+pub fn append_cells(plan: &Plan, result: Option<RowResult>, row: &mut Row) {
     let result = result.unwrap_or_default();
     let status = match result.status() {
         RowStatus::Unspecified => "pending".to_owned(),
@@ -29,8 +64,25 @@ pub fn append_cells(plan: &Plan, result: Option<RowResult>, cells: &mut Vec<Stri
         RowStatus::Skipped => "skipped".to_owned(),
         RowStatus::Failed => format!("failed: {}", result.reason),
     };
-    cells.extend(result.answers.into_iter().chain(std::iter::repeat(String::new())).take(plan.answers as usize));
-    cells.push(status);
+    row.files.clear();
+    let first = row.cells.len();
+    row.cells.extend(result.answers.into_iter().chain(std::iter::repeat(String::new())).take(plan.answers as usize));
+    if !plan.fields.is_empty() {
+        (first..row.cells.len()).for_each(|answer| append_fields(plan, &row.cells[answer].clone(), row));
+    }
+    row.cells.extend((plan.targets.len() > 1).then(|| result.models.join(", ")));
+    row.cells.push(status);
+}
+
+/// A string is its text. Any other value stays the JSON that the model wrote, so that no number is rounded.
+fn append_fields(plan: &Plan, answer: &str, row: &mut Row) {
+    let values: HashMap<String, &RawValue> = serde_json::from_str(answer).unwrap_or_default();
+    for field in &plan.fields {
+        let json = values.get(field).map_or("null", |value| value.get());
+        let text = serde_json::from_str::<String>(json).ok();
+        row.json_cells.extend(text.is_none().then_some(row.cells.len() as u32));
+        row.cells.push(text.unwrap_or_else(|| json.to_owned()));
+    }
 }
 
 #[cfg(test)]
@@ -46,9 +98,9 @@ mod tests {
             ..Step::default()
         };
         let cells = |result| {
-            let mut cells = Vec::new();
-            append_cells(&Plan { answers: 2, ..Plan::default() }, result, &mut cells);
-            cells
+            let mut row = Row::default();
+            append_cells(&Plan { answers: 2, ..Plan::default() }, result, &mut row);
+            row.cells
         };
         let steps = vec![step("a", true, ""), step("no", false, "refused"), step("b", false, "")];
         assert_eq!(cells(Some(result(1, steps.clone(), None))), ["a", "b", "truncated"]);

@@ -4,18 +4,18 @@ use std::collections::HashMap;
 
 use rowcall_proto::{
     internal::{Plan, Template},
-    v1::{PromptSpec, Row, Step},
+    v1::{PromptSpec, Row, Sampling},
 };
 
 use crate::{
     Invalid,
-    config::Model,
-    credits, limits, names, one_line,
+    config::Config,
+    job::blank_nulls,
+    limits, names, one_line, output,
+    schema::Schema,
+    targets,
     template::{self, Piece},
 };
-
-const DEFAULT_OUTPUT_COLUMN: &str = "output_response";
-const DEFAULT_MAX_OUTPUT_TOKENS: i32 = 1_000;
 
 enum Part<'a> {
     Text(&'a str),
@@ -29,6 +29,10 @@ pub struct Draft<'a> {
     system: Vec<Part<'a>>,
     prompt: Vec<Part<'a>>,
     named_columns: Vec<u32>,
+    file_cells: Vec<u32>,
+    /// With no spaces, so that its layout makes no new run.
+    schema: String,
+    fields: Vec<String>,
     output_columns: Vec<String>,
 }
 
@@ -40,7 +44,13 @@ impl<'a> Draft<'a> {
         }
         let mut binder = Binder::new(columns);
         let (system, prompt) = (binder.bind("system", &spec.system)?, binder.bind("prompt", &spec.prompt)?);
-        let draft = Self { spec, system, prompt, output_columns: output_columns(spec)?, named_columns: binder.named };
+        let file_cells = binder.bind_files(&spec.files, &system)?;
+        spec.sampling.iter().try_for_each(targets::check_sampling)?;
+        let schema = (!spec.schema.is_empty()).then(|| Schema::parse(&spec.schema)).transpose()?;
+        let (schema, fields) = schema.map(|schema| (schema.value.to_string(), schema.fields())).unwrap_or_default();
+        let output_columns = output::columns(spec, &fields)?;
+        let draft =
+            Self { spec, system, prompt, named_columns: binder.named, file_cells, schema, fields, output_columns };
         match columns {
             None if spec.per_row => Err(Invalid::new("per_row", "per_row needs an input")),
             Some(columns) if !draft.per_row() && draft.dataset_copies() == 0 => {
@@ -68,6 +78,16 @@ impl<'a> Draft<'a> {
         self.spec.per_row || !self.named_columns.is_empty()
     }
 
+    /// The dataset's columns that could hold files: those that the prompt names and the system message does not.
+    pub fn prompt_columns(&self) -> Vec<usize> {
+        let named = (0..).zip(&self.named_columns);
+        named.filter(|&(place, _)| !names_cell(&self.system, place)).map(|(_, &column)| column as usize).collect()
+    }
+
+    pub fn file_columns(&self) -> Vec<usize> {
+        self.file_cells.iter().map(|&place| self.named_columns[place as usize] as usize).collect()
+    }
+
     /// How often `{{dataset}}` stands in each call.
     pub fn dataset_copies(&self) -> usize {
         self.system.iter().chain(&self.prompt).filter(|part| matches!(part, Part::Dataset)).count()
@@ -87,25 +107,17 @@ impl<'a> Draft<'a> {
     }
 
     /// `dataset` is what `{{dataset}}` stands for.
-    pub fn plan(&self, model: &Model, dataset: &str) -> Result<Plan, Invalid> {
+    pub fn plan(&self, config: &Config, space: &str, dataset: &str) -> Result<Plan, Invalid> {
         if self.dataset_copies() * dataset.len() > limits::INLINE_DATASET_BYTES {
             return Err(InlineDataset::too_large());
         }
-        let cap = model.max_output_tokens.unwrap_or(i32::MAX);
-        let max_output_tokens = self.spec.max_output_tokens.unwrap_or(DEFAULT_MAX_OUTPUT_TOKENS.min(cap));
-        if max_output_tokens < 1 {
-            return Err(Invalid::new("max_output_tokens", "max_output_tokens must be at least 1"));
-        }
-        if max_output_tokens > cap {
-            let name = &self.spec.model;
-            let message = format!("max_output_tokens is {max_output_tokens}, but model `{name}` gives at most {cap}");
-            return Err(Invalid::new("max_output_tokens", message));
-        }
+        let (targets, max_output_tokens) = targets::resolve(self.spec, config, space)?;
         Ok(Plan {
-            model: self.spec.model.clone(),
-            provider: model.provider.clone(),
-            model_id: model.name.clone(),
-            price: Some(model.price()),
+            targets,
+            sampling: self.spec.sampling.clone().filter(|sampling| *sampling != Sampling::default()),
+            schema: self.schema.clone(),
+            fields: self.fields.clone(),
+            file_cells: self.file_cells.clone(),
             system: (!self.spec.system.is_empty()).then(|| assemble(&self.system, dataset)),
             prompt: Some(assemble(&self.prompt, dataset)),
             answers: self.spec.answers.unwrap_or(1),
@@ -115,6 +127,10 @@ impl<'a> Draft<'a> {
             output_columns: self.output_columns.clone(),
         })
     }
+}
+
+fn names_cell(parts: &[Part<'_>], place: u32) -> bool {
+    parts.iter().any(|part| matches!(part, Part::Cell(at) if *at == place))
 }
 
 fn assemble(parts: &[Part<'_>], dataset: &str) -> Template {
@@ -132,19 +148,6 @@ fn assemble(parts: &[Part<'_>], dataset: &str) -> Template {
     }
     template.texts.push(text);
     template
-}
-
-fn output_columns(spec: &PromptSpec) -> Result<Vec<String>, Invalid> {
-    limits::check_name("output_column", &spec.output_column)?;
-    let name = names::tidy(&spec.output_column);
-    let name = if name.is_empty() { DEFAULT_OUTPUT_COLUMN } else { &name };
-    let mut columns = match spec.answers.unwrap_or(1) {
-        1 => vec![name.to_owned()],
-        answers @ 2..=limits::ANSWERS => (1..=answers).map(|number| format!("{name}_{number}")).collect(),
-        _ => return Err(Invalid::new("answers", format!("answers must be from 1 to {}", limits::ANSWERS))),
-    };
-    columns.push(format!("{name}_status"));
-    Ok(columns)
 }
 
 /// Finds the column that each name means: the one spelled so or, if there is none, spelled so in another case.
@@ -181,6 +184,28 @@ impl<'a> Binder<'a> {
         template::parse(source).into_iter().map(part).collect()
     }
 
+    /// The places of these columns among a job's cells.
+    fn bind_files(&mut self, files: &[String], system: &[Part<'_>]) -> Result<Vec<u32>, Invalid> {
+        let (mut places, named) = (Vec::new(), self.named.len() as u32);
+        for name in files {
+            let fault = match self.find(&name.replace("\r\n", " ").replace('\n', " ")) {
+                Ok(Part::Cell(place)) if names_cell(system, place) => {
+                    "only `prompt` can hold a file, and `system` names that column".to_owned()
+                }
+                Ok(Part::Cell(place)) if place < named => {
+                    places.push(place);
+                    continue;
+                }
+                Ok(_) => "the prompt does not name that column, in double braces".to_owned(),
+                Err(fault) => fault,
+            };
+            return Err(Invalid::new("files", format!("files lists `{}`, but {fault}", one_line(name))));
+        }
+        places.sort_unstable();
+        places.dedup();
+        Ok(places)
+    }
+
     fn find(&mut self, name: &str) -> Result<Part<'static>, String> {
         let columns = self.columns.ok_or("there is no input")?;
         let name = names::tidy(name);
@@ -213,7 +238,7 @@ pub struct InlineDataset(csv::Writer<Vec<u8>>);
 impl InlineDataset {
     pub fn new(columns: &[String]) -> Result<Self, Invalid> {
         let mut dataset = Self(csv::Writer::from_writer(Vec::new()));
-        dataset.push(Row { cells: columns.to_vec(), json_cells: Vec::new() })?;
+        dataset.push(Row::of(columns.to_vec()))?;
         Ok(dataset)
     }
 
@@ -235,36 +260,6 @@ impl InlineDataset {
         let limit = limits::mib(limits::INLINE_DATASET_BYTES);
         Invalid::new("prompt", format!("{{{{dataset}}}} is larger than the limit of {limit}: name columns instead"))
     }
-}
-
-fn blank_nulls(row: &mut Row) {
-    for &index in &row.json_cells {
-        if let Some(cell) = row.cells.get_mut(index as usize).filter(|cell| *cell == "null") {
-            cell.clear();
-        }
-    }
-}
-
-/// The cells that a row's job carries, or `None` if the row is skipped because all of them are empty.
-pub fn job_cells(plan: &Plan, mut row: Row) -> Option<Vec<String>> {
-    blank_nulls(&mut row);
-    let take = |&column: &u32| row.cells.get_mut(column as usize).map(std::mem::take).unwrap_or_default();
-    let cells: Vec<String> = plan.named_columns.iter().map(take).collect();
-    (cells.is_empty() || cells.iter().any(|cell| !cell.trim().is_empty())).then_some(cells)
-}
-
-pub fn prompt_bytes(plan: &Plan, cells: &[String]) -> usize {
-    template::rendered_bytes(plan.system.as_ref(), cells) + template::rendered_bytes(plan.prompt.as_ref(), cells)
-}
-
-/// The most that one of a job's calls can be charged.
-pub fn worst_call(plan: &Plan, prompt_bytes: usize) -> i64 {
-    credits::worst_case(&plan.price.unwrap_or_default(), prompt_bytes, plan.max_output_tokens)
-}
-
-/// The calls that a job with these finished steps still has to make.
-pub fn calls_left(plan: &Plan, steps: &[Step]) -> i64 {
-    i64::from(plan.answers) - steps.iter().filter(|step| step.failure.is_empty()).count() as i64
 }
 
 #[cfg(test)]

@@ -2,7 +2,9 @@
 
 use std::path::PathBuf;
 
+use rowcall_proto::v1::{PromptSpec, Sampling};
 use serde::Deserialize;
+use serde_json::Value;
 
 use crate::{Invalid, credits::Credits};
 
@@ -18,17 +20,66 @@ pub struct PromptFile {
     pub output_column: Option<String>,
     pub max_output_tokens: Option<i32>,
     pub per_row: bool,
+    pub schema: Option<Value>,
+    pub fallback: Option<Texts>,
+    /// Unset: the columns are found by what their cells name.
+    pub files: Option<Texts>,
+    pub temperature: Option<f64>,
+    pub top_p: Option<f64>,
+    pub top_k: Option<i32>,
+    pub seed: Option<i64>,
+    pub stop: Option<Texts>,
+    pub reasoning_effort: Option<String>,
     pub budget: Option<Credits>,
+    pub priority: Option<i32>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(untagged, expecting = "expected a text or a list of texts; put quotes around a number")]
+pub enum Texts {
+    One(String),
+    Many(Vec<String>),
+}
+
+fn list(texts: Option<Texts>) -> Vec<String> {
+    match texts {
+        Some(Texts::One(text)) => vec![text],
+        Some(Texts::Many(texts)) => texts,
+        None => Vec::new(),
+    }
 }
 
 impl PromptFile {
     pub fn parse(text: &str) -> Result<Self, Invalid> {
-        serde_saphyr::from_str(text).map_err(|error| {
+        // Or `enum: [yes, no]` in a schema would be two booleans.
+        let options = serde_saphyr::options! { strict_booleans: true, with_snippet: false };
+        serde_saphyr::from_str_with_options(text, options).map_err(|error| {
             let unquoted =
                 text.lines().any(|line| line.split_once(':').is_some_and(|(_, v)| v.trim().starts_with("{{")));
             let hint = if unquoted { "\nIn YAML, a value that starts with {{ needs quotes around it." } else { "" };
             Invalid::new("file", format!("{error}{hint}"))
         })
+    }
+
+    pub fn into_spec(self) -> PromptSpec {
+        let Self { temperature, top_p, top_k, seed, .. } = self;
+        let (stop, reasoning_effort) = (list(self.stop), self.reasoning_effort.unwrap_or_default());
+        PromptSpec {
+            prompt: self.prompt.unwrap_or_default(),
+            model: self.model.unwrap_or_default(),
+            system: self.system.unwrap_or_default(),
+            answers: self.answers,
+            output_column: self.output_column.unwrap_or_default(),
+            max_output_tokens: self.max_output_tokens,
+            per_row: self.per_row,
+            schema: match self.schema {
+                Some(Value::String(json)) => json,
+                schema => schema.map(|schema| schema.to_string()).unwrap_or_default(),
+            },
+            fallback: list(self.fallback),
+            files: list(self.files),
+            sampling: Some(Sampling { temperature, top_p, top_k, seed, stop, reasoning_effort }),
+        }
     }
 }
 
@@ -42,6 +93,13 @@ mod tests {
         assert_eq!(file.model.as_deref(), Some("no"));
         assert_eq!(file.prompt.as_deref(), Some("a\n{{b}}\n"));
         assert_eq!(file.budget, Some(Credits(5_000_000)));
+    }
+
+    #[test]
+    fn words_in_a_schema_stay_words() {
+        let spec = PromptFile::parse("schema: {enum: [yes, no, y, off, true]}\nstop: END").unwrap().into_spec();
+        assert_eq!(spec.schema, r#"{"enum":["yes","no","y","off",true]}"#);
+        assert_eq!(spec.sampling.unwrap().stop, ["END"]);
     }
 
     #[test]

@@ -2,6 +2,8 @@
 
 use rowcall_proto::internal::{Ending, Job, Outcome};
 
+use crate::fallback;
+
 const TRIES: u32 = 8;
 /// Fewer, since each takes the whole deadline and may be billed.
 const TRIES_AFTER_TIMEOUT: u32 = 3;
@@ -9,12 +11,14 @@ const FIRST_BACKOFF: i64 = 250;
 const LONGEST_BACKOFF: i64 = 8_000;
 const LONGEST_RETRY_AFTER: i64 = 3_600_000;
 
-/// Counts the setback on `job`. Gives the milliseconds to wait, or the reason why the row fails.
-pub fn next_try(job: &mut Job, ending: &Ending) -> Result<i64, String> {
+/// Counts the setback on `job`. Gives the milliseconds to wait, or the reason why the row fails. Each of the
+/// run's `fallbacks` adds the tries that it takes to find the model before it down.
+pub fn next_try(job: &mut Job, ending: &Ending, fallbacks: usize) -> Result<i64, String> {
     job.setbacks += 1;
     if ending.outcome() != Outcome::Throttled {
         job.tries += 1;
-        if job.tries >= if ending.outcome() == Outcome::TimedOut { TRIES_AFTER_TIMEOUT } else { TRIES } {
+        let tries = if ending.outcome() == Outcome::TimedOut { TRIES_AFTER_TIMEOUT } else { TRIES };
+        if job.tries >= tries + fallbacks as u32 * fallback::FAILURES {
             return Err(format!("{} (tried {} times)", ending.reason, job.tries));
         }
     }
@@ -33,16 +37,16 @@ mod tests {
     #[test]
     fn a_server_error_is_tried_eight_times_with_backoff() {
         let (mut job, ending) = (Job::default(), Ending::new(Outcome::Retry, "HTTP 500"));
-        let waits: Vec<_> = (0..7).map(|_| next_try(&mut job, &ending).unwrap()).collect();
+        let waits: Vec<_> = (0..7).map(|_| next_try(&mut job, &ending, 0).unwrap()).collect();
         assert_eq!(waits, [250, 500, 1_000, 2_000, 4_000, 8_000, 8_000]);
-        assert_eq!(next_try(&mut job, &ending).unwrap_err(), "HTTP 500 (tried 8 times)");
+        assert_eq!(next_try(&mut job, &ending, 0).unwrap_err(), "HTTP 500 (tried 8 times)");
     }
 
     #[test]
     fn a_429_uses_up_no_try_and_its_wait_is_obeyed() {
         let (mut job, ending) = (Job::default(), Ending { retry_after: 20_000, ..Ending::new(Outcome::Throttled, "") });
         for _ in 0..100 {
-            assert_eq!(next_try(&mut job, &ending), Ok(20_000));
+            assert_eq!(next_try(&mut job, &ending, 0), Ok(20_000));
         }
         assert_eq!(job.tries, 0);
     }

@@ -1,5 +1,6 @@
 //! The gRPC contract, the queue's messages and the stored records, generated from `rowcall/`.
 
+#![allow(clippy::allow_attributes_without_reason, reason = "generated code")]
 #![allow(clippy::doc_overindented_list_items, clippy::doc_lazy_continuation, reason = "generated from .proto comments")]
 
 /// The public API.
@@ -30,6 +31,13 @@ impl v1::Run {
     /// Whether nothing will change until someone acts.
     pub fn is_at_rest(&self) -> bool {
         self.state() != v1::RunState::Running && self.in_flight == 0
+    }
+}
+
+impl v1::Row {
+    /// A row of plain text.
+    pub fn of(cells: Vec<String>) -> Self {
+        Self { cells, ..Self::default() }
     }
 }
 

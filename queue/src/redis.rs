@@ -11,7 +11,7 @@ use redis::{
     aio::MultiplexedConnection,
     sentinel::{Sentinel, SentinelNodeConnectionInfo},
 };
-use tokio::time::timeout;
+use tokio::time::{Instant, sleep_until, timeout};
 use url::Url;
 
 use crate::{Address, Error, Mail, READ_MESSAGES, Receipt};
@@ -20,6 +20,11 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(2);
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(3);
 /// A large message on a slow network gets this much longer for each byte.
 const TIMEOUT_PER_BYTE: Duration = Duration::from_nanos(200);
+/// An idle Redis ends a blocking read only on its next tick, which is too coarse for spacing calls out. So a short
+/// wait is made of looks.
+const BLOCK_OVERRUN: Duration = Duration::from_millis(100);
+const SHORTEST_BLOCK: Duration = Duration::from_millis(150);
+const LOOK_EVERY: Duration = Duration::from_millis(2);
 /// The mailbox of a worker that died is dropped after this many seconds.
 const MAILBOX_SECONDS: u32 = 120;
 /// Bounds the heartbeats that pile up while no coordinator leads.
@@ -92,6 +97,20 @@ impl Connection {
     }
 
     pub async fn read(&mut self, address: Address, wait: Duration) -> Result<Mail, Error> {
+        if wait >= SHORTEST_BLOCK {
+            return self.read_once(address, wait - BLOCK_OVERRUN).await;
+        }
+        let deadline = Instant::now() + wait;
+        loop {
+            let mail = self.read_once(address, Duration::ZERO).await?;
+            if !mail.messages.is_empty() || Instant::now() >= deadline {
+                return Ok(mail);
+            }
+            sleep_until(deadline.min(Instant::now() + LOOK_EVERY)).await;
+        }
+    }
+
+    async fn read_once(&mut self, address: Address, wait: Duration) -> Result<Mail, Error> {
         let mut commands = redis::pipe();
         commands.cmd("XREAD").arg("COUNT").arg(READ_MESSAGES);
         if !wait.is_zero() {

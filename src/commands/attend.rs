@@ -1,26 +1,42 @@
 //! What `run`, `resume`, `retry` and `watch` share: follow the run, write its output, and say how it ended.
 
 use anyhow::{Result, bail, ensure};
-use rowcall_proto::v1::{Disposition, PauseCause, Run, RunState};
+use rowcall_proto::v1::{Disposition, Estimate, EstimateRunRequest, PauseCause, Run, RunState};
 use serde_json::Value;
 
-use super::runs;
+use super::{estimate, runs};
 use crate::{
     Exit, args::Attend, client::Client, download, files, follow::Follower, session::Session, show, signals::Signals,
 };
+
+/// What there is to say of a stopped run beyond its counts.
+#[derive(Default)]
+struct Extras {
+    /// A single run's answer, for `--json`.
+    output: Option<Value>,
+    projection: Option<Estimate>,
+}
 
 /// A run that has just been set going.
 pub struct Start {
     pub run: Run,
     /// `None` if it was steered and not submitted.
     pub disposition: Option<Disposition>,
-    /// It runs once, and not once for each row.
-    pub is_single: bool,
+    pub single: Option<Single>,
+    /// For a sample, the run that it is a sample of.
+    pub whole: Option<EstimateRunRequest>,
+}
+
+/// A run that runs once, and not once for each row.
+#[derive(Clone, Copy)]
+pub struct Single {
+    pub answers: usize,
+    pub is_json: bool,
 }
 
 impl Start {
     pub fn steered(run: Run) -> Self {
-        Self { run, disposition: None, is_single: false }
+        Self { run, disposition: None, single: None, whole: None }
     }
 }
 
@@ -49,8 +65,15 @@ pub async fn attend(
     let outcome = async {
         Follower { session, signals: &mut signals, is_ours, timeout: args.timeout }.follow(&mut start.run).await?;
         let client = session.client.patient();
+        let extras = async {
+            let mut extras = Extras { output: deliver(&client, &start, args, json).await?, projection: None };
+            if let Some(whole) = start.whole.as_ref().filter(|_| start.run.state() == RunState::Finished) {
+                extras.projection = Some(estimate::ask(&client, whole).await?);
+            }
+            Ok(extras)
+        };
         tokio::select! {
-            output = deliver(&client, &start, args, json) => output,
+            extras = extras => extras,
             () = signals.next() => bail!("interrupted before the output was written"),
         }
     };
@@ -62,7 +85,7 @@ pub async fn watch(session: &Session, id: &str, json: bool) -> Result<Exit> {
     let mut run = runs::get(&session.client, id).await?;
     let outcome =
         Follower { session, signals: &mut Signals::listen()?, is_ours: false, timeout: None }.follow(&mut run).await;
-    Ok(conclude(&run, outcome.map(|()| None), json))
+    Ok(conclude(&run, outcome.map(|()| Extras::default()), json))
 }
 
 /// Writes the output of a run that has stopped, and gives the answer that `--json` shows for a single one.
@@ -81,34 +104,37 @@ async fn deliver(client: &Client, start: &Start, args: &Attend, json: bool) -> R
         (None, _) if json || start.disposition.is_none() => {}
         (None, _) => download::write_output(client, &run.id, None, exact).await?,
     }
-    if !json || !start.is_single {
-        return Ok(None);
-    }
+    let Some(single) = start.single.filter(|_| json) else { return Ok(None) };
     let mut answers = Vec::new();
     download::output(client, &run.id, |_, rows| {
         answers.extend(rows.into_iter().flat_map(|row| row.cells));
         Ok(true)
     })
     .await?;
-    // The last cell is the status.
-    answers.pop();
+    let value =
+        |text: String| serde_json::from_str(&text).ok().filter(|_| single.is_json).unwrap_or(Value::String(text));
+    let answers: Vec<Value> = answers.into_iter().take(single.answers).map(value).collect();
     Ok(Some(match &answers[..] {
         _ if run.succeeded + run.truncated == 0 => Value::Null,
-        [answer] => answer.as_str().into(),
+        [answer] => answer.clone(),
         _ => answers.into(),
     }))
 }
 
-fn conclude(run: &Run, outcome: Result<Option<Value>>, json: bool) -> Exit {
+fn conclude(run: &Run, outcome: Result<Extras>, json: bool) -> Exit {
     let mut object = show::run_object(run);
     let exit = match outcome {
-        Ok(output) => {
+        Ok(Extras { output, projection }) => {
             show::note(show::run_text(run));
             if let Some(advice) = advice(run) {
                 show::note(advice);
             }
             if let Some(output) = output {
                 object["output"] = output;
+            }
+            if let Some(projection) = projection {
+                show::note(format!("Without --sample, {}", estimate::text(&projection)));
+                object["projection"] = estimate::object(&projection);
             }
             match run.state() {
                 RunState::Finished if run.failed == 0 => Exit::Done,
@@ -138,7 +164,7 @@ fn advice(run: &Run) -> Option<&'static str> {
         (RunState::Finished, _) if run.failed > 0 => "The same command tries the failed rows again.",
         (_, PauseCause::Budget) => "To go on, give the same command with a larger --budget.",
         (_, PauseCause::Balance) => {
-            "To go on, top up the space with `rowcall credits grant`, then give the same command."
+            "To go on, top up the space with `rowcall credits grant`. The same command then writes the whole output."
         }
         (RunState::Paused, _) => "The same command goes on from here.",
         _ => return None,

@@ -63,12 +63,13 @@ async fn receipt(client: &Client, id: &str, output: &Output, json: bool) -> Resu
     let mut total = 0;
     let request = ExportStepsRequest { run_id: id.to_owned(), ..ExportStepsRequest::default() };
     let is_whole = download::steps(client, request, |steps| {
-        let sum = |part: fn(&Step) -> i64| steps.iter().map(part).fold(0, i64::saturating_add);
+        let bought = steps.iter().filter(|step| !step.reused);
+        let sum = |part: fn(&Step) -> i64| bought.clone().map(part).fold(0, i64::saturating_add);
         let charged = sum(|step| step.charged_microcredits);
         total += charged;
         let tokens =
             [sum(|step| step.input_tokens), sum(|step| step.cached_input_tokens), sum(|step| step.output_tokens)];
-        let counts = [steps[0].row, steps.len() as i64].into_iter().chain(tokens).map(|count| count.to_string());
+        let counts = [steps[0].row, sum(|_| 1)].into_iter().chain(tokens).map(|count| count.to_string());
         let cells = counts.chain([Credits(charged).to_string()]).collect();
         sink.write(Row { cells, json_cells: (0..columns.len() as u32).collect() })
     })

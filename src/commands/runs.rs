@@ -59,9 +59,12 @@ pub async fn trace(client: &Client, id: &str, row: i64, json: bool) -> Result<()
         Ok(true)
     })
     .await?;
+    let model = |step: &Step| if step.model.is_empty() { run.model.clone() } else { step.model.clone() };
     if json {
         let object = |step: &Step| {
             json!({
+                "model": model(step),
+                "reused": step.reused,
                 "text": step.text,
                 "truncated": step.truncated,
                 "failure": step.failure,
@@ -79,10 +82,15 @@ pub async fn trace(client: &Client, id: &str, row: i64, json: bool) -> Result<()
         show::note(format!("No call has been charged for row {row}."));
     }
     for (number, step) in (1..).zip(steps) {
-        let (credits, seconds) = (Credits(step.charged_microcredits), step.duration_microseconds as f64 / 1e6);
+        let seconds = step.duration_microseconds as f64 / 1e6;
+        let cost =
+            if step.reused { "reused".to_owned() } else { format!("credits: {}", Credits(step.charged_microcredits)) };
         let tokens = format!("{} tokens in, {} out", step.input_tokens, step.output_tokens);
-        show::line(format!("Step {number}: {}; {tokens}; {credits} credits; {seconds:.2} s", run.model));
-        show::line(show::printable(if step.failure.is_empty() { &step.text } else { &step.failure }));
+        show::line(format!("Step {number}: {}; {tokens}; {seconds:.2} s; {cost}", model(&step)));
+        let failure = (!step.failure.is_empty()).then(|| format!("No answer: {}", step.failure));
+        for text in [step.text].into_iter().chain(failure).filter(|text| !text.is_empty()) {
+            show::line(show::printable(&text));
+        }
     }
     Ok(())
 }

@@ -90,7 +90,7 @@ fn a_refused_upload_leaves_nothing(back_end: BackEnd) {
     let mut unended = with("last".into());
     unended.pop();
     let mut ragged = numbered(3);
-    let two_cells = Rows { rows: vec![Row { cells: vec!["a".into(), "b".into()], json_cells: vec![] }] };
+    let two_cells = Rows { rows: vec![Row::of(vec!["a".into(), "b".into()])] };
     ragged[2] = UploadDatasetRequest { part: Some(upload_dataset_request::Part::Rows(two_cells)) }.encode_to_vec();
     for (parts, cause) in [
         (unended, "before its `end`"),

@@ -157,3 +157,14 @@ fn retention_removes_old_runs_only_where_it_is_set() {
     eventually("the run is gone", || project.json("runs") == json!({"runs": []}) && !holds(&project, "row 2"));
     assert_eq!(project.json("credits")["charged"], 3);
 }
+
+#[test]
+fn a_command_that_was_killed_with_many_calls_in_flight_goes_on_without_a_pause() {
+    let (provider, gate) = crate::gated_echo(0);
+    let project = crate::project(&provider, 400, "concurrency = 300");
+    let run = project.start(RUN);
+    run.wait_until("a full window", || provider.in_flight() == 300);
+    run.kill();
+    gate.open();
+    assert_eq!(project.run(RUN).exits(0).json()["unconfirmed_calls"], 300);
+}

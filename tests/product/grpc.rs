@@ -74,8 +74,7 @@ impl Caller {
 /// The upload of one column, `text`, with a message for each row.
 pub fn upload_parts(texts: impl IntoIterator<Item = String>) -> Vec<Vec<u8>> {
     let header = Part::Header(Header { columns: vec!["text".into()], ..Header::default() });
-    let rows =
-        texts.into_iter().map(|text| Part::Rows(Rows { rows: vec![Row { cells: vec![text], json_cells: vec![] }] }));
+    let rows = texts.into_iter().map(|text| Part::Rows(Rows { rows: vec![Row::of(vec![text])] }));
     let parts = [header].into_iter().chain(rows).chain([Part::End(End {})]);
     parts.map(|part| UploadDatasetRequest { part: Some(part) }.encode_to_vec()).collect()
 }

@@ -17,20 +17,33 @@ macro_rules! on_servers {
     };
 }
 
+mod answers;
 mod api;
 mod chaos;
 mod command_line;
 mod connections;
 mod credits;
 mod data_folder;
+mod estimates;
+mod fallback;
+mod files;
+mod governor;
 mod grpc;
 mod providers;
 mod recovery;
+mod reuse;
 mod rows;
+mod services;
 mod spaces;
 mod steering;
 
-use std::time::Duration;
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::Duration,
+};
 
 use rowcall_testkit::{Call, Cluster, Gate, Project, Provider, Reply, Server, rows_csv};
 
@@ -105,4 +118,26 @@ fn gated_echo(free: usize) -> (Provider, Gate) {
         Provider::start(move |call| if call.number < free { Reply::echo(call) } else { Reply::echo(call).when(&held) }),
         gate,
     )
+}
+
+/// Answers with `fault` until the switch is turned off.
+fn faulty(fault: fn() -> Reply) -> (Provider, Arc<AtomicBool>) {
+    let switch = Arc::new(AtomicBool::new(true));
+    let is_on = switch.clone();
+    (Provider::start(move |call| if is_on.load(Ordering::SeqCst) { fault() } else { Reply::echo(call) }), switch)
+}
+
+/// One column of a CSV file, without its name.
+fn column(project: &Project, file: &str, name: &str) -> Vec<String> {
+    let table = project.table(file);
+    let index =
+        table[0].iter().position(|found| found == name).unwrap_or_else(|| panic!("no {name} in {:?}", table[0]));
+    table[1..].iter().map(|cells| cells[index].clone()).collect()
+}
+
+/// Adds the model `name`, with a provider of its own.
+fn add_model(project: &Project, name: &str, provider: &Provider, settings: &str) {
+    let provider = format!("[providers.{name}]\nkind = \"openai\"\nbase_url = \"{}\"\n", provider.url());
+    let model = format!("[models.{name}]\nprovider = \"{name}\"\nname = \"stand-in\"\n{settings}\n");
+    project.write("rowcall.toml", project.read("rowcall.toml") + &provider + &model);
 }

@@ -1,30 +1,17 @@
 //! What each kind of reply from a provider does to a row and to its run.
 
-use std::{
-    sync::{
-        Arc,
-        atomic::{AtomicBool, Ordering},
-    },
-    time::Duration,
-};
+use std::{sync::atomic::Ordering, time::Duration};
 
-use rowcall_testkit::{Cluster, Provider, Reply, check_books, eventually};
+use rowcall_testkit::{Provider, Reply};
 use serde_json::json;
 
-use crate::{BackEnd, RUN, project, row_of, slow_echo};
+use crate::{BackEnd, RUN, faulty, project, row_of};
 
 on_every_back_end!(
     passing_faults_cost_no_row,
     a_spent_quota_pauses_the_run_and_fails_no_row,
     a_dripping_reply_meets_its_deadline
 );
-
-/// Answers with `fault` until the switch is turned off.
-fn faulty(fault: fn() -> Reply) -> (Provider, Arc<AtomicBool>) {
-    let switch = Arc::new(AtomicBool::new(true));
-    let is_on = switch.clone();
-    (Provider::start(move |call| if is_on.load(Ordering::SeqCst) { fault() } else { Reply::echo(call) }), switch)
-}
 
 fn passing_faults_cost_no_row(back_end: BackEnd) {
     let provider = Provider::start(|call| match (row_of(call), call.attempt) {
@@ -156,52 +143,4 @@ fn calls_that_keep_getting_lost_pause_the_run() {
         if call.number % 2 == 0 { Reply::hang_up() } else { Reply::echo(call).after(Duration::from_millis(50)) }
     });
     project(&provider, 5_000, "concurrency = 10").run(RUN).exits(3).says("the provider may bill them");
-}
-
-#[test]
-fn status_names_the_rate_limit_that_a_run_waits_for() {
-    let (provider, switch) =
-        faulty(|| Reply::error(429, "rate_limit_exceeded", "Slow down.").header("retry-after", "0.2"));
-    let project = project(&provider, 300, "");
-    let run = project.start(RUN);
-    run.wait_until("a call", || provider.count() > 0);
-    eventually("the reason", || project.status()["reason"].as_str().unwrap().contains("the provider's rate limit"));
-    switch.store(false, Ordering::SeqCst);
-    assert_eq!(run.wait(), 0);
-    project.assert_echoes("out.csv", 300);
-}
-
-#[test]
-fn concurrency_holds_for_the_whole_fleet_as_workers_join() {
-    let provider = slow_echo(30);
-    let mut project = project(&provider, 1_500, "concurrency = 10");
-    let mut cluster = Cluster::start(&mut project, 1);
-    let run = project.start(RUN);
-    for calls in [100, 300, 500] {
-        run.wait_until("more calls", || provider.count() >= calls);
-        cluster.add_worker(&project, "");
-    }
-    assert_eq!(run.wait(), 0);
-    assert_eq!((provider.peak_in_flight(), provider.count(), check_books(&project)), (10, 1_500, 1_500.0));
-}
-
-#[test]
-fn a_configured_rate_is_not_passed() {
-    let provider = Provider::echo();
-    let project = project(&provider, 30, "requests_per_minute = 1200");
-    let started = std::time::Instant::now();
-    project.run(RUN).exits(0);
-    for call in provider.calls() {
-        // 20 a second, and a start of 100 ms.
-        assert!(call.at - started + Duration::from_millis(100) >= Duration::from_millis(50) * call.number as u32);
-    }
-}
-
-#[test]
-fn a_row_larger_than_the_token_limit_fails_and_blocks_nothing() {
-    let provider = Provider::echo();
-    let project = project(&provider, 0, "tokens_per_minute = 100000");
-    project.write("in.csv", format!("text\n{}\nsmall\n", "word ".repeat(200_000)));
-    project.run(RUN).exits(1).says("tokens_per_minute is 100000");
-    assert_eq!(provider.calls().iter().map(|call| call.prompt.as_str()).collect::<Vec<_>>(), ["small"]);
 }

@@ -45,6 +45,7 @@ fn every_rpc(of: &Belongings) -> Vec<Rpc> {
         Rpc { method: "DatasetService/UploadDataset", role: Member, is_aimed: false, requests: numbered(3) },
         rpc("DatasetService/ListDatasets", Viewer, false, ()),
         rpc("RunService/SubmitRun", Member, true, submission(&of.dataset, "")),
+        rpc("RunService/EstimateRun", Member, true, submission(&of.dataset, "")),
         rpc("RunService/GetRun", Viewer, true, id(&of.run)),
         rpc("RunService/ListRuns", Viewer, false, ()),
         rpc("RunService/WatchRun", Viewer, true, id(&of.run)),

@@ -100,3 +100,15 @@ fn a_deletion_removes_rows_and_keeps_the_ledger(back_end: BackEnd) {
     project.run(&format!("status {id}")).exits(2).says("there is no run");
     assert_eq!(project.json("credits")["by_run"], json!([{"run": id, "calls": 100, "credits": 100}]));
 }
+
+#[test]
+fn a_run_whose_last_call_ends_after_a_pause_is_finished() {
+    let (provider, gate) = crate::gated_echo(2);
+    let project = crate::project(&provider, 3, "");
+    let run = project.start(RUN);
+    run.wait_until("the last call", || provider.count() == 3);
+    project.json(&format!("pause {}", project.last_run()));
+    gate.open();
+    assert_eq!(run.wait(), 0);
+    project.assert_echoes("out.csv", 3);
+}

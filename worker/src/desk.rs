@@ -26,6 +26,7 @@ use crate::{
     Providers,
     job::{Job, Lease, Setting},
     outbox::Post,
+    providers::Model,
 };
 
 /// How long a worker that has drained waits to hear that its reports are committed. They are in the queue anyway.
@@ -46,7 +47,9 @@ struct Running {
 }
 
 pub struct Desk {
-    providers: Arc<Providers>,
+    providers: Providers,
+    /// By run and target, for as long as jobs keep coming.
+    models: HashMap<(i64, u32), Arc<Model>>,
     slots: u32,
     posts: UnboundedSender<Post>,
     lease: Arc<Lease>,
@@ -60,9 +63,9 @@ pub struct Desk {
 
 impl Desk {
     pub fn new(providers: Providers, slots: u32, posts: UnboundedSender<Post>) -> Self {
-        let (lanes, running, tasks) = Default::default();
-        let (providers, lease) = (Arc::new(providers), Arc::new(Lease::new()));
-        Self { providers, slots, posts, lease, last_order: (0, 0), lanes, running, tasks, draining: false }
+        let (models, lanes, running, tasks) = Default::default();
+        let lease = Arc::new(Lease::new());
+        Self { providers, models, slots, posts, lease, last_order: (0, 0), lanes, running, tasks, draining: false }
     }
 
     pub async fn run(mut self, mut orders: Receiver<Order>, drain: CancellationToken) {
@@ -97,7 +100,10 @@ impl Desk {
     async fn attend(&mut self, orders: &mut Receiver<Order>, heartbeats: &mut Interval) {
         tokio::select! {
             biased;
-            _ = heartbeats.tick() => self.post_heartbeat(false),
+            _ = heartbeats.tick() => {
+                self.models.retain(|_, model| Arc::strong_count(model) > 1);
+                self.post_heartbeat(false);
+            }
             Some(order) = orders.recv() => self.obey(order),
             Some(ended) = self.tasks.join_next_with_id() => {
                 self.end(ended);
@@ -141,15 +147,17 @@ impl Desk {
 
     fn accept(&mut self, assignment: Assignment) {
         // Jobs that are not taken are missing from the next heartbeat, and the leader takes them back.
-        let Ok(plan) = Plan::decode(assignment.plan) else { return };
+        let key = (assignment.run, assignment.target);
+        let prepare = || self.providers.model(Plan::decode(assignment.plan).ok()?, key.1 as usize).map(Arc::new);
+        let Some(model) = self.models.get(&key).cloned().or_else(prepare) else { return };
+        self.models.insert(key, model.clone());
         let setting = Arc::new(Setting {
             run: assignment.run,
             lane: assignment.lane,
-            plan,
+            model,
             timeout: Duration::from_secs(assignment.timeout_seconds.into()),
             stopped: false.into(),
             lease: self.lease.clone(),
-            providers: self.providers.clone(),
             posts: self.posts.clone(),
         });
         let jobs = assignment.work.into_iter().map(|work| Job { setting: setting.clone(), work });
@@ -194,10 +202,13 @@ impl Desk {
                 }
             }
         };
-        let is_blocked = report.ending.as_ref().is_some_and(|ending| ending.outcome() == Outcome::Blocked);
+        let outcome = report.ending.as_ref().map(Ending::outcome);
         self.post(Post::Report(report));
-        if is_blocked {
-            self.stop(|run| run == job.setting.run);
+        match outcome {
+            Some(Outcome::Blocked) => self.stop(|run| run == job.setting.run),
+            // They would only be refused too, before the leader has heard of it.
+            Some(Outcome::Throttled) => self.hand_back(|waiting| waiting.setting.lane == job.setting.lane),
+            _ => {}
         }
     }
 
@@ -206,7 +217,11 @@ impl Desk {
         for job in self.running.values().filter(|job| is_stopped(job.setting.run)) {
             job.setting.stopped.store(true, Ordering::Relaxed);
         }
-        for job in self.take_waiting(|job| is_stopped(job.setting.run)) {
+        self.hand_back(|job| is_stopped(job.setting.run));
+    }
+
+    fn hand_back(&mut self, chosen: impl Fn(&Job) -> bool) {
+        for job in self.take_waiting(chosen) {
             self.post(Post::Report(job.report(None, Some(Ending::new(Outcome::HandedBack, "")))));
         }
     }

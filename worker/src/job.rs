@@ -8,16 +8,21 @@ use std::{
     time::{Duration, Instant},
 };
 
-use rowcall_core::{credits, lease, plan, template};
+use rowcall_core::{
+    credits,
+    job::{self, Size},
+    lease,
+};
 use rowcall_proto::{
-    internal::{Ending, Outcome, Plan, Report, Work},
+    internal::{Ending, Outcome, Report, Work},
     v1::Step,
 };
 use tokio::sync::mpsc::UnboundedSender;
 
 use crate::{
     outbox::Post,
-    providers::{Call, Providers},
+    prompt::Prompt,
+    providers::{Call, Model},
 };
 
 /// The worker's leave to start steps, on its own clock.
@@ -48,12 +53,11 @@ impl Lease {
 pub struct Setting {
     pub run: i64,
     pub lane: String,
-    pub plan: Plan,
+    pub model: Arc<Model>,
     pub timeout: Duration,
     /// The jobs are to be handed back before their next step.
     pub stopped: AtomicBool,
     pub lease: Arc<Lease>,
-    pub providers: Arc<Providers>,
     pub posts: UnboundedSender<Post>,
 }
 
@@ -69,44 +73,63 @@ impl Job {
 
     pub fn report(&self, step: Option<Step>, ending: Option<Ending>) -> Report {
         let (run, row, attempt) = self.lease();
-        Report { run, row, attempt, steps_before: self.work.steps.len() as u32, step, ending }
+        Report { run, row, attempt, steps_before: self.work.steps.len() as u32, step, ending, quotas: Vec::new() }
     }
 
     /// Posts a report for each step but the last, and gives the one that ends the attempt.
     pub async fn run(mut self) -> Report {
         let setting = self.setting.clone();
-        let plan = &setting.plan;
-        let system = template::render(plan.system.as_ref(), &self.work.cells);
-        let prompt = template::render(plan.prompt.as_ref(), &self.work.cells);
-        let worst = plan::worst_call(plan, system.len() + prompt.len());
+        let (model, plan) = (&setting.model, &setting.model.plan);
+        let first_size = Size::of(plan, &self.work.cells);
+        let mut may_call = true;
         loop {
-            let calls_left = plan::calls_left(plan, &self.work.steps);
-            if calls_left <= 0 {
+            let answers_left = job::answers_left(plan, &self.work.steps);
+            if answers_left <= 0 {
                 return self.report(None, Some(Ending::new(Outcome::Done, "")));
             }
-            if worst > self.work.hold || setting.stopped.load(Ordering::Relaxed) || !setting.lease.is_valid() {
+            let size = first_size.after(&self.work.steps);
+            let worst = size.worst_charge(plan, &model.target);
+            if !may_call
+                || worst > self.work.hold
+                || setting.stopped.load(Ordering::Relaxed)
+                || !setting.lease.is_valid()
+            {
                 return self.report(None, Some(Ending::new(Outcome::HandedBack, "")));
             }
-            let call =
-                Call { plan, system: &system, prompt: &prompt, step: self.work.steps.len(), timeout: setting.timeout };
-            let started = Instant::now();
-            let mut step = match setting.providers.call(&call).await {
+            may_call = !self.work.one_call;
+            let call = Call {
+                prompt: Prompt::new(plan, model.shape, &self.work.cells, &self.work.steps),
+                answers: i64::from(plan.answers) - answers_left,
+                tokens: size.usual_tokens + i64::from(plan.max_output_tokens),
+                timeout: setting.timeout,
+            };
+            let (started, mut quotas) = (Instant::now(), Vec::new());
+            let mut step = match model.call(&call, &mut quotas).await {
                 Ok(step) => step,
-                Err(ending) => return self.report(None, Some(ending)),
+                Err(ending) => return Report { quotas, ..self.report(None, Some(ending)) },
             };
             step.duration_microseconds = started.elapsed().as_micros() as i64;
-            step.charged_microcredits = credits::cost(&plan.price.unwrap_or_default(), &step).min(worst);
+            step.charged_microcredits = credits::cost(&model.target.price.unwrap_or_default(), &step).min(worst);
             self.work.hold -= step.charged_microcredits;
 
-            if !step.failure.is_empty() {
-                let ending = Ending { kind: "no answer".to_owned(), ..Ending::new(Outcome::Failed, &step.failure) };
-                return self.report(Some(step), Some(ending));
-            }
-            if calls_left == 1 {
-                return self.report(Some(step), Some(Ending::new(Outcome::Done, "")));
-            }
-            setting.posts.send(Post::Report(self.report(Some(step.clone()), None))).ok();
+            let mut report = Report { quotas, ..self.report(None, None) };
             self.work.steps.push(step);
+            report.ending = self.ending(answers_left);
+            if report.ending.is_some() {
+                return Report { step: self.work.steps.pop(), ..report };
+            }
+            setting.posts.send(Post::Report(Report { step: self.work.steps.last().cloned(), ..report })).ok();
         }
+    }
+
+    /// How the job ends with its last step, if it does. `answers_left` is from before that step.
+    fn ending(&self, answers_left: i64) -> Option<Ending> {
+        let step = self.work.steps.last().filter(|_| job::to_repair(&self.work.steps).is_none())?;
+        let reason = match step.failure.as_str() {
+            "" => return (answers_left == 1).then(|| Ending::new(Outcome::Done, "")),
+            failure if step.repairable => format!("after {} repairs, {failure}", job::REPAIRS),
+            failure => failure.to_owned(),
+        };
+        Some(Ending { kind: "no answer".to_owned(), ..Ending::new(Outcome::Failed, reason) })
     }
 }

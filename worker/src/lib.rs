@@ -8,6 +8,7 @@ mod desk;
 mod inbox;
 mod job;
 mod outbox;
+mod prompt;
 mod providers;
 
 use rowcall_queue::Queue;

@@ -5,68 +5,86 @@ mod faults;
 mod http;
 #[cfg(feature = "local-models")]
 mod local;
+mod messages;
+mod quotas;
+mod remote;
+mod responses;
+mod structured;
+mod wire;
 
 use std::{
     collections::{BTreeMap, HashMap},
     env,
+    sync::Arc,
     time::Duration,
 };
 
 use indicatif::MultiProgress;
 use rowcall_core::{
-    config::{self, Config, ProviderKind},
-    models::{LOCAL, PRESETS},
+    config::Config,
+    providers::{LOCAL, PRESETS},
+    schema::Schema,
 };
 use rowcall_proto::{
-    internal::{Ending, Outcome, Plan},
+    internal::{Ending, Outcome, Plan, Quota, Target},
     v1::Step,
 };
+use serde_json::{Map, Value};
 
-use self::chat_completions::ChatCompletions;
+use self::remote::Remote;
+use crate::prompt::{Prompt, Shape};
 
 pub struct Call<'a> {
-    pub plan: &'a Plan,
-    /// Empty for none.
-    pub system: &'a str,
-    pub prompt: &'a str,
-    /// How many steps the job has had.
-    #[cfg_attr(not(feature = "local-models"), expect(dead_code, reason = "only a local model takes a seed"))]
-    pub step: usize,
+    pub prompt: Prompt<'a>,
+    /// How many answers the job has so far.
+    pub answers: i64,
+    /// A guess at what the call takes from a limit on tokens.
+    pub tokens: i64,
     /// For the whole call, to the last byte of its reply.
     pub timeout: Duration,
 }
 
 enum Provider {
-    ChatCompletions(ChatCompletions),
+    Remote(Remote),
     #[cfg(feature = "local-models")]
     Local(local::Local),
 }
 
 pub struct Providers {
-    usable: HashMap<String, Provider>,
+    usable: HashMap<String, Arc<Provider>>,
     unusable: BTreeMap<String, String>,
+}
+
+/// One of a run's models, with all that its calls have in common worked out.
+pub struct Model {
+    pub plan: Plan,
+    pub target: Target,
+    pub shape: Shape,
+    provider: Arc<Provider>,
+    schema: Option<Schema>,
+    /// The fields of a request that are the same in each.
+    fields: Map<String, Value>,
 }
 
 impl Providers {
     /// The configuration's providers and the presets. Downloads of local models show in `bars`.
     pub fn new(config: &Config, bars: MultiProgress) -> Self {
-        let presets = PRESETS.iter().map(|preset| {
-            let provider = config::Provider {
-                kind: ProviderKind::ChatCompletions,
-                base_url: variable(preset.base_url_env).unwrap_or_else(|| preset.base_url.to_owned()),
-                api_key_env: preset.api_key_env.map(str::to_owned),
-                output_limit_field: (preset.name == "ollama").then_some(config::OutputLimitField::MaxTokens),
-            };
-            (preset.name.to_owned(), provider)
-        });
         let mut all = BTreeMap::from([(LOCAL.to_owned(), local_provider(bars))]);
-        for (name, provider) in presets.chain(config.providers.clone()) {
-            all.insert(name, ChatCompletions::new(&provider).map(Provider::ChatCompletions));
+        for preset in &PRESETS {
+            let provider = preset.provider(variable(preset.base_url_env));
+            let remote = match provider.base_url.as_str() {
+                "" => Err(format!("the variable {} is not set", preset.base_url_env)),
+                _ => Remote::new(provider),
+            };
+            all.insert(preset.name.to_owned(), remote.map(Provider::Remote));
+        }
+        for (name, provider) in config.providers.clone() {
+            all.insert(name, Remote::new(provider).map(Provider::Remote));
         }
         let mut providers = Self { usable: HashMap::new(), unusable: BTreeMap::new() };
         for (name, provider) in all {
             match provider {
-                Ok(provider) => drop(providers.usable.insert(name, provider)),
+                Ok(provider) => drop(providers.usable.insert(name, Arc::new(provider))),
                 Err(cause) => drop(providers.unusable.insert(name, cause)),
             }
         }
@@ -81,31 +99,59 @@ impl Providers {
     /// How many calls each provider can take at once for one model.
     pub(crate) fn capacities(&self, slots: u32) -> HashMap<String, u32> {
         let capacity = |provider: &Provider| match provider {
-            Provider::ChatCompletions(_) => slots,
+            Provider::Remote(_) => slots,
             #[cfg(feature = "local-models")]
             Provider::Local(_) => 1,
         };
         self.usable.iter().map(|(name, provider)| (name.clone(), capacity(provider))).collect()
     }
 
-    /// A step is a call that the provider answered, and so bills, even if the answer is of no use.
-    pub(crate) async fn call(&self, call: &Call<'_>) -> Result<Step, Ending> {
-        let mut step = match self.usable.get(&call.plan.provider) {
-            Some(Provider::ChatCompletions(provider)) => provider.call(call).await?,
+    /// `None` if this worker cannot call that target.
+    pub(crate) fn model(&self, plan: Plan, target: usize) -> Option<Model> {
+        let target = plan.targets.get(target)?.clone();
+        let provider = self.usable.get(&target.provider)?.clone();
+        let schema = (!plan.schema.is_empty()).then(|| Schema::parse(&plan.schema)).transpose().ok()?;
+        let (fields, shape) = match &*provider {
+            Provider::Remote(remote) => remote.prepare(&plan, &target, schema.as_ref()),
             #[cfg(feature = "local-models")]
-            Some(Provider::Local(provider)) => provider.call(call).await?,
-            None => return Err(Ending::new(Outcome::HandedBack, "")),
+            Provider::Local(_) => (Map::new(), Shape { shows_schema: schema.is_some(), marks_shared: false }),
         };
-        if step.failure.is_empty() && step.text.trim().is_empty() {
-            step.failure = match step.truncated {
-                true => format!(
-                    "the model used all {} output tokens before it wrote an answer: raise max_output_tokens",
-                    call.plan.max_output_tokens
-                ),
-                false => "the model's answer was empty".to_owned(),
-            };
+        Some(Model { plan, target, shape, provider, schema, fields })
+    }
+}
+
+impl Model {
+    /// A step is a call that the provider answered, and so bills, even if the answer is of no use. What the
+    /// provider says of its quotas goes to `quotas`.
+    pub async fn call(&self, call: &Call<'_>, quotas: &mut Vec<Quota>) -> Result<Step, Ending> {
+        let mut step = match &*self.provider {
+            Provider::Remote(provider) => provider.call(self, call, quotas).await?,
+            #[cfg(feature = "local-models")]
+            Provider::Local(provider) => provider.call(self, call).await?,
+        };
+        if step.failure.is_empty() {
+            self.judge(&mut step);
         }
         Ok(step)
+    }
+
+    fn judge(&self, step: &mut Step) {
+        let is_empty = step.text.trim().is_empty();
+        if let Some(schema) = self.schema.as_ref().filter(|_| !is_empty && !step.truncated) {
+            return schema.check(step);
+        }
+        let limit = self.plan.max_output_tokens;
+        step.failure = match (is_empty, step.truncated) {
+            (true, true) => {
+                format!("the model used all {limit} output tokens before it wrote an answer: raise max_output_tokens")
+            }
+            (true, false) => "the model's answer was empty".to_owned(),
+            // A repair would be cut off too.
+            (false, true) if self.schema.is_some() => {
+                format!("the answer's JSON was cut off at {limit} output tokens: raise max_output_tokens")
+            }
+            (false, _) => return,
+        };
     }
 }
 

@@ -7,7 +7,7 @@ use async_stream::try_stream;
 use futures::Stream;
 use prost::Message;
 use rowcall_core::output;
-use rowcall_proto::v1::{ExportRunResponse, ExportStepsRequest, ExportStepsResponse, Row, Step};
+use rowcall_proto::v1::{ExportRunResponse, ExportStepsRequest, ExportStepsResponse, Step};
 
 use super::{Api, MESSAGE_BYTES, Result};
 use crate::{
@@ -32,16 +32,13 @@ impl Api {
             let (mut sent, mut results, mut results_through) = (after_row.max(0), BTreeMap::new(), 0);
             let (mut rows, mut bytes) = (Vec::new(), 0);
             while sent < run.rows {
-                let input = match source {
-                    Some(id) => datasets::rows_after(&mut *store.read().await?, id, sent).await?,
-                    None => vec![Row::default()],
-                };
+                let input = datasets::rows_after(&mut *store.read().await?, source, sent, run.rows).await?;
                 for mut row in input {
                     sent += 1;
                     if sent > results_through {
                         (results, results_through) = journal::results_by_row(&mut *store.read().await?, run.id, page::of(sent)).await?;
                     }
-                    output::append_cells(&plan, results.remove(&sent), &mut row.cells);
+                    output::append_cells(&plan, results.remove(&sent), &mut row);
                     bytes += row.encoded_len();
                     rows.push(row);
                     if bytes >= MESSAGE_BYTES || sent == run.rows {

@@ -31,9 +31,9 @@ impl<'a> Idempotency<'a> {
         }
     }
 
-    pub async fn remember(self, locked: &mut Locked, run: i64, disposition: i64) -> Result<()> {
+    pub async fn remember(&self, locked: &mut Locked, run: i64, disposition: i64) -> Result<()> {
         let Some(key_hash) = &self.key_hash else { return Ok(()) };
-        let seen = Seen { request_hash: self.request_hash, run, disposition };
+        let seen = Seen { request_hash: self.request_hash.clone(), run, disposition };
         Ok(spaces::remember(&mut locked.db, self.space, key_hash, seen).await?)
     }
 }

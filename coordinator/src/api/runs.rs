@@ -26,7 +26,7 @@ impl Api {
         let reason = match self.shared.fault.borrow().as_ref() {
             _ if !run.is_running() => run.standing.reason,
             _ if is_unserved => "waiting for `rowcall serve`, which is not running".to_owned(),
-            Some(fault) => format!("waiting for the store: {fault}"),
+            Some(fault) => format!("waiting, because {fault}"),
             None => run.progress.waiting,
         };
         Run {
@@ -35,6 +35,8 @@ impl Api {
             model: run.model,
             dataset_id: run.dataset.map(|id| ids::Kind::Dataset.show(id)).unwrap_or_default(),
             rows: run.rows,
+            reused: run.progress.reused,
+            priority: run.priority,
             succeeded: run.progress.succeeded,
             truncated: run.progress.truncated,
             skipped: run.progress.skipped,
@@ -63,6 +65,12 @@ impl RunService for Api {
         let caller = self.admit(request.metadata(), Role::Member).await?;
         let (run, disposition) = self.submit(&caller.space, request.get_ref()).await?;
         Ok(Response::new(SubmitRunResponse { run: Some(self.show(run)), disposition: disposition.into() }))
+    }
+
+    async fn estimate_run(&self, request: Request<EstimateRunRequest>) -> Reply<Estimate> {
+        let caller = self.admit(request.metadata(), Role::Member).await?;
+        let estimate = self.on_own_thread(async move |api| api.estimate(&caller.space, request.get_ref()).await);
+        Ok(Response::new(estimate.await?))
     }
 
     async fn get_run(&self, request: Request<GetRunRequest>) -> Reply<Run> {

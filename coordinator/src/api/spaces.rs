@@ -54,8 +54,10 @@ impl Api {
         for mut run in runs::paused_for(&mut locked.db, name, PauseCause::Balance).await? {
             if run.owner == SERVER {
                 run.standing = Standing::of(RunState::Running);
-                runs::steer(&mut locked, &run).await?;
+            } else {
+                run.standing.reason = "the space's balance ran out, though it has been changed since".to_owned();
             }
+            runs::steer(&mut locked, &run).await?;
         }
         idempotency.remember(&mut locked, 0, 0).await?;
         locked.commit().await?;

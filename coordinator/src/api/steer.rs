@@ -36,7 +36,9 @@ pub fn cancel(run: &mut Stored) -> Result<()> {
 
 fn refuse_cancelled(run: &Stored) -> Result<()> {
     if run.standing.state == RunState::Cancelled {
-        return Err(Error::WrongState("the run is cancelled: submit it again to go on with it".to_owned()));
+        return Err(Error::WrongState(
+            "the run is cancelled: to go on with it, give the command or request that started it again".to_owned(),
+        ));
     }
     Ok(())
 }
@@ -52,7 +54,7 @@ impl Api {
         let mut run = find(&mut locked.db, space, id).await?;
         change(&mut run)?;
         if run.is_running() && run.owner == self.shared.owner() {
-            self.check_provider(&runs::plan(&mut locked.db, run.id).await.map_err(Error::from)?.0)?;
+            self.check_providers(&runs::plan(&mut locked.db, run.id).await.map_err(Error::from)?.0)?;
         }
         runs::steer(&mut locked, &run).await?;
         locked.commit().await?;

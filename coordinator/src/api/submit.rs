@@ -1,129 +1,156 @@
 //! Submitting: check everything, then start a run or go on with the one that has the same content.
 
-use prost::Message;
-use rowcall_core::{
-    Invalid, credits,
-    plan::{Draft, InlineDataset},
-};
+use rowcall_core::{Invalid, credits, reuse::recipe};
 use rowcall_proto::{
     internal::Plan,
     v1::{Disposition, RunState, SubmitRunRequest},
 };
-use sha2::{Digest, Sha256};
 
-use super::{Api, Result, datasets::find, idempotency::Idempotency};
+use super::{
+    Api, Result,
+    datasets::find,
+    idempotency::Idempotency,
+    proposal::{self, Proposal},
+};
 use crate::{
     clock, ids,
+    reuse::{self, Bought},
     store::{
-        self, datasets,
+        self, removal,
         runs::{self, Standing, Stored},
-        spaces,
+        spaces::{self, Locked},
     },
 };
 
 impl Api {
     pub(super) async fn submit(&self, space: &str, request: &SubmitRunRequest) -> Result<(Stored, Disposition)> {
-        let store = &self.shared.store;
-        let spec = request.spec.as_ref().ok_or_else(|| Invalid::new("spec", "the request has no spec"))?;
-        let budget = request.budget_microcredits;
-        credits::check_amount("budget_microcredits", budget.unwrap_or(0))?;
+        credits::check_amount("budget_microcredits", request.budget_microcredits.unwrap_or(0))?;
         let idempotency = Idempotency::new(space, &request.idempotency_key, request)?;
-        let model = self.shared.config.resolve_model(&spec.model, space)?;
-        let dataset = match request.dataset_id.as_str() {
-            "" => None,
-            id => Some(find(&mut *store.read().await?, space, id).await?),
-        };
-        let draft = Draft::new(spec, dataset.as_ref().map(|stored| &stored.dataset.columns[..]))?;
-        let table = match &dataset {
-            Some(stored) if draft.dataset_copies() > 0 => self.inline(stored).await?,
-            _ => String::new(),
-        };
-        let plan = draft.plan(&model, &table)?;
-        let rows = dataset.as_ref().filter(|_| plan.per_row).map_or(1, |stored| stored.dataset.row_count);
-        let fingerprint = fingerprint(&plan, dataset.as_ref());
+        let spec = proposal::required(&request.spec)?;
+        let proposal = self.propose(space, spec, &request.dataset_id, request.sample_rows).await?;
 
-        let mut locked = spaces::lock(store, space).await?;
-        if let Some(seen) = idempotency.earlier(&mut locked).await? {
-            let run =
-                runs::get(&mut locked.db, space, seen.run).await?.ok_or(store::Error::Missing("a submitted run"))?;
-            return Ok((run, Disposition::try_from(seen.disposition as i32).unwrap_or_default()));
-        }
-        let earlier = runs::latest(&mut locked.db, space, &fingerprint).await?;
-        let disposition = earlier.as_ref().map_or(Disposition::Started, |run| dispose(run, request.fresh));
-        if disposition != Disposition::Reused {
-            self.check_provider(&plan)?;
-        }
-        let run = match earlier.filter(|_| disposition != Disposition::Started) {
-            Some(run) if disposition == Disposition::Reused => run,
-            Some(mut run) => {
-                run.retry |= disposition == Disposition::Retried;
-                self.set_going(&mut run, budget)?;
-                runs::steer(&mut locked, &run).await?;
-                run
-            }
+        let mut locked = spaces::lock(&self.shared.store, space).await?;
+        let mut found = self.go_on(&mut locked, space, request, &proposal, &idempotency).await?;
+        let (run, disposition) = match found {
+            Some(found) => found,
             None => {
-                if budget.is_none() {
-                    draft.check_needs_no_budget(&table, rows)?;
-                }
-                if dataset.is_some() {
-                    // It may have been deleted before the lock was taken.
-                    find(&mut locked.db, space, &request.dataset_id).await?;
-                }
-                let run = Stored {
-                    id: ids::random(),
-                    space: space.to_owned(),
-                    serial: locked.serial,
-                    dataset: dataset.map(|stored| stored.id),
-                    model: spec.model.clone(),
-                    rows,
-                    fresh: request.fresh,
-                    created_at: clock::now(),
-                    standing: Standing::of(RunState::Running),
-                    budget,
-                    owner: self.shared.owner().to_owned(),
-                    ..Stored::default()
+                let mut run = self.make(&mut locked, space, request, &proposal).await?;
+                let sources = match proposal.may_reuse(request.fresh) {
+                    true => reuse::sources(&mut locked.db, space, &proposal.plan).await?,
+                    false => Vec::new(),
                 };
-                runs::insert(&mut locked, &run, &fingerprint, spec, &plan).await?;
-                run
+                if !sources.is_empty() {
+                    // This takes too long to keep the lock, and the same request may come in meanwhile.
+                    locked.commit().await?;
+                    run = self.take_over(run, proposal.clone(), sources).await?;
+                    locked = spaces::lock(&self.shared.store, space).await?;
+                    found = self.go_on(&mut locked, space, request, &proposal, &idempotency).await?;
+                }
+                if found.is_some() {
+                    removal::hide_run(&mut locked, &run).await?;
+                } else {
+                    runs::reveal(&mut locked, &run).await?;
+                    idempotency.remember(&mut locked, run.id, Disposition::Started as i64).await?;
+                }
+                found.unwrap_or((run, Disposition::Started))
             }
         };
-        idempotency.remember(&mut locked, run.id, disposition as i64).await?;
         locked.commit().await?;
         self.shared.nudge.notify_one();
         Ok((run, disposition))
     }
 
-    /// In a data folder the only worker is in this process, so a run that it cannot do would wait for ever.
-    pub(super) fn check_provider(&self, plan: &Plan) -> Result<()> {
-        let is_known = self.shared.config.provider_names().any(|name| name == plan.provider);
-        let cause = match self.shared.unusable_providers.get(&plan.provider) {
-            Some(cause) => cause.clone(),
-            None if is_known || self.shared.folder.is_none() => return Ok(()),
-            None => format!("the configuration has no provider `{}` (see --config)", plan.provider),
-        };
-        Err(Invalid::new("model", format!("model `{}` cannot be called: {cause}", plan.model)).into())
-    }
-
-    async fn inline(&self, stored: &datasets::Stored) -> Result<String> {
-        let mut table = InlineDataset::new(&stored.dataset.columns)?;
-        let mut read = 0;
-        while read < stored.dataset.row_count {
-            for row in datasets::rows_after(&mut *self.shared.store.read().await?, stored.id, read).await? {
-                table.push(row)?;
-                read += 1;
+    /// Goes on with the run that the same request made earlier. `None` if it is to start a new one.
+    async fn go_on(
+        &self,
+        locked: &mut Locked,
+        space: &str,
+        request: &SubmitRunRequest,
+        proposal: &Proposal,
+        idempotency: &Idempotency<'_>,
+    ) -> Result<Option<(Stored, Disposition)>> {
+        if let Some(seen) = idempotency.earlier(locked).await? {
+            let run =
+                runs::get(&mut locked.db, space, seen.run).await?.ok_or(store::Error::Missing("a submitted run"))?;
+            return Ok(Some((run, Disposition::try_from(seen.disposition as i32).unwrap_or_default())));
+        }
+        let Some(mut run) = runs::latest(&mut locked.db, space, &proposal.fingerprint).await? else { return Ok(None) };
+        let disposition = dispose(&run, request.fresh);
+        match disposition {
+            Disposition::Started => return Ok(None),
+            Disposition::Reused => {}
+            _ => {
+                self.check_providers(&proposal.plan)?;
+                run.retry |= disposition == Disposition::Retried;
+                run.priority = request.priority.unwrap_or(run.priority);
+                self.set_going(&mut run, request.budget_microcredits)?;
+                runs::steer(locked, &run).await?;
             }
         }
-        Ok(table.finish())
+        idempotency.remember(locked, run.id, disposition as i64).await?;
+        Ok(Some((run, disposition)))
     }
-}
 
-/// What a run is known by. A new price does not make the answers any different.
-fn fingerprint(plan: &Plan, dataset: Option<&datasets::Stored>) -> Vec<u8> {
-    let plan = Plan { price: None, ..plan.clone() }.encode_length_delimited_to_vec();
-    Sha256::new_with_prefix(plan)
-        .chain_update(dataset.map_or(&[][..], |stored| &stored.fingerprint))
-        .finalize()
-        .to_vec()
+    /// Stores a new run, hidden.
+    async fn make(
+        &self,
+        locked: &mut Locked,
+        space: &str,
+        request: &SubmitRunRequest,
+        proposal: &Proposal,
+    ) -> Result<Stored> {
+        let (spec, plan) = (proposal::required(&request.spec)?, &proposal.plan);
+        self.check_providers(plan)?;
+        if request.budget_microcredits.is_none() {
+            proposal.without_budget.clone()?;
+        }
+        if proposal.dataset.is_some() {
+            // It may have been deleted before the lock was taken.
+            find(&mut locked.db, space, &request.dataset_id).await?;
+        }
+        let run = Stored {
+            id: ids::random(),
+            space: space.to_owned(),
+            serial: locked.serial,
+            dataset: proposal.dataset,
+            model: spec.model.clone(),
+            rows: proposal.rows,
+            fresh: request.fresh,
+            created_at: clock::now(),
+            standing: Standing::of(RunState::Running),
+            budget: request.budget_microcredits,
+            priority: request.priority.unwrap_or(0),
+            owner: self.shared.owner().to_owned(),
+            ..Stored::default()
+        };
+        runs::insert(locked, &run, &proposal.fingerprint, &recipe(plan), spec, plan).await?;
+        Ok(run)
+    }
+
+    /// Copies the answers of `sources` into a hidden run. If this fails, upkeep removes the run.
+    async fn take_over(&self, mut run: Stored, proposal: Proposal, sources: Vec<Stored>) -> Result<Stored> {
+        self.on_own_thread(async move |api| {
+            let (store, plan) = (&api.shared.store, &proposal.plan);
+            let bought = Bought::find(store, plan, proposal.row_source(), proposal.rows, &sources).await?;
+            bought.write(store, plan, &mut run).await?;
+            Ok(run)
+        })
+        .await
+    }
+
+    /// In a data folder the only worker is in this process, so a run that it cannot do would wait for ever.
+    pub(super) fn check_providers(&self, plan: &Plan) -> Result<()> {
+        for target in &plan.targets {
+            let is_known = self.shared.config.provider_names().any(|name| name == target.provider);
+            let cause = match self.shared.unusable_providers.get(&target.provider) {
+                Some(cause) => cause.clone(),
+                None if is_known || self.shared.folder.is_none() => continue,
+                None => format!("the configuration has no provider `{}` (see --config)", target.provider),
+            };
+            return Err(Invalid::new("model", format!("model `{}` cannot be called: {cause}", target.model)).into());
+        }
+        Ok(())
+    }
 }
 
 /// What the same request does, given the latest run that it made.

@@ -116,7 +116,7 @@ impl Fleet {
             None => worker.lanes.entry(lane.to_owned()).or_default(),
         };
         lane.leased += 1;
-        lane.leased_bytes += job.bytes;
+        lane.leased_bytes += job.size.bytes;
         if is_inherited {
             // What share an earlier leader gave it is not known.
             lane.ceiling = lane.leased;
@@ -128,7 +128,7 @@ impl Fleet {
         worker.is_alone &= !job.is_suspect();
         if let Some(lane) = worker.lanes.get_mut(lane) {
             lane.leased -= 1;
-            lane.leased_bytes -= job.bytes;
+            lane.leased_bytes -= job.size.bytes;
         }
     }
 
@@ -136,6 +136,11 @@ impl Fleet {
     pub fn able(&self, provider: &str) -> impl Iterator<Item = (i64, usize)> {
         let able = self.workers.iter().filter(move |(_, worker)| worker.capacity(provider) > 0 && !worker.is_alone);
         able.map(|(&id, worker)| (id, worker.leased()))
+    }
+
+    /// The jobs that all workers hold in a lane.
+    pub fn leased(&self, lane: &str) -> usize {
+        self.workers.values().filter_map(|worker| worker.lanes.get(lane)).map(|lane| lane.leased).sum()
     }
 
     pub fn can_call(&self, provider: &str) -> bool {

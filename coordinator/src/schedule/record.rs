@@ -1,6 +1,8 @@
 //! What a report changes, and what follows the loss of a worker.
 
-use rowcall_core::{one_line, output, retry};
+use std::collections::HashMap;
+
+use rowcall_core::{governor::Load, job, one_line, output, retry};
 use rowcall_proto::{
     internal::{Ending, Outcome, Report},
     v1::PauseCause,
@@ -8,7 +10,7 @@ use rowcall_proto::{
 
 use super::{
     fleet::Fleet,
-    governor::Governor,
+    model::Model,
     run::{Job, Run},
 };
 use crate::store::runs::Standing;
@@ -37,19 +39,37 @@ impl Streak {
 
 impl Run {
     /// A report that is repeated, superseded or ahead of a lost one changes nothing.
-    pub(super) fn record(&mut self, worker: i64, report: Report, fleet: &mut Fleet, governor: &mut Governor, now: i64) {
+    pub(super) fn record(
+        &mut self,
+        worker: i64,
+        report: Report,
+        fleet: &mut Fleet,
+        models: &mut HashMap<String, Model>,
+        now: i64,
+    ) {
         let Some(job) = self.jobs.get_mut(&report.row) else { return };
         let steps_before = report.steps_before as usize;
         if job.stored.worker != worker || job.stored.attempt != report.attempt || steps_before > job.steps.len() {
             return;
         }
+        let target = job.target();
+        let Some(model) = models.get_mut(&self.lanes[target]) else { return };
+        model.governor.count_quotas(&job.ticket, &report.quotas);
         if let Some(mut step) = report.step.filter(|_| steps_before == job.steps.len()) {
             step.row = report.row;
+            if self.lanes.len() > 1 {
+                step.model.clone_from(&self.plan.targets[target].model);
+            }
             step.charged_microcredits = step.charged_microcredits.clamp(0, job.stored.hold);
             job.stored.hold -= step.charged_microcredits;
             (job.stored.tries, job.stored.setbacks) = (0, 0);
             job.steps.push(step.clone());
-            governor.count_answer(step.duration_microseconds);
+            let used = Load { calls: 1, input_tokens: step.input_tokens, output_tokens: step.output_tokens };
+            model.governor.count_answer(&job.ticket, used, step.duration_microseconds as f64 / 1e3, now);
+            if report.ending.is_none() {
+                job.ticket = model.governor.count_call(job.size.after(&job.steps).load(&self.plan), now);
+            }
+            self.fallback.count_answer(target);
             if step.failure.is_empty() {
                 self.streak.rows = 0;
             }
@@ -58,11 +78,11 @@ impl Run {
         if let Some(ending) = report.ending
             && let Some(job) = self.release(report.row, fleet)
         {
-            self.end_attempt(job, Ending { reason: one_line(&ending.reason), ..ending }, governor, now);
+            self.end_attempt(job, Ending { reason: one_line(&ending.reason), ..ending }, model, now);
         }
     }
 
-    fn end_attempt(&mut self, mut job: Job, ending: Ending, governor: &mut Governor, now: i64) {
+    fn end_attempt(&mut self, mut job: Job, ending: Ending, model: &mut Model, now: i64) {
         self.progress.unconfirmed += i64::from(ending.unconfirmed);
         let is_first_setback = job.stored.setbacks == 0;
         if ending.outcome() != Outcome::HandedBack {
@@ -73,7 +93,10 @@ impl Run {
             Outcome::Done => self.end(output::result(job.stored.row, job.steps, None)),
             Outcome::HandedBack | Outcome::Unspecified => self.queue(job),
             Outcome::Blocked => {
-                self.verdict = Some(Standing::paused(PauseCause::Provider, ending.reason));
+                self.fallback.count_setback(job.target(), &ending, self.leased, now);
+                if self.fallback.all_are_blocked() {
+                    self.verdict = Some(Standing::paused(PauseCause::Provider, ending.reason));
+                }
                 self.queue(job);
             }
             Outcome::Failed => {
@@ -84,8 +107,9 @@ impl Run {
                 if is_first_setback {
                     self.streak.count(None, &ending.reason);
                 }
-                governor.count_setback(&ending, now);
-                match retry::next_try(&mut job.stored, &ending) {
+                model.count_setback(&job.ticket, &ending, now);
+                self.fallback.count_setback(job.target(), &ending, self.leased, now);
+                match retry::next_try(&mut job.stored, &ending, self.lanes.len() - 1) {
                     Ok(wait) => {
                         job.stored.parked_until = now + wait;
                         self.queue(job);
@@ -108,14 +132,19 @@ impl Run {
     }
 
     pub(super) fn has_answers(&self) -> bool {
-        self.progress.succeeded + self.progress.truncated > 0
+        self.progress.succeeded + self.progress.truncated > self.progress.reused
     }
 
-    /// Takes back the jobs of a worker that died. Each may have had a call in flight.
+    /// A worker that died may have made all of a job's calls without a report of them getting out.
+    pub(super) fn count_lost_calls(&mut self, job: &Job) {
+        self.progress.unconfirmed += job::answers_left(&self.plan, &job.steps);
+    }
+
+    /// Takes back the jobs of a worker that died.
     pub(super) fn lose_worker(&mut self, worker: i64, fleet: &mut Fleet) {
         for row in self.leased_rows(|job| job.stored.worker == worker) {
             let Some(mut job) = self.release(row, fleet) else { continue };
-            self.progress.unconfirmed += 1;
+            self.count_lost_calls(&job);
             if job.is_suspect() {
                 self.fail(job, "each worker that took this row died, the last one with no other job".to_owned());
             } else {

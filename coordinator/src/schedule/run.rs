@@ -4,9 +4,14 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 
 use bytes::Bytes;
 use prost::Message;
-use rowcall_core::{output, plan};
+use rowcall_core::{
+    fallback::Fallback,
+    governor::Ticket,
+    job::{self, Size},
+    output,
+};
 use rowcall_proto::{
-    internal::{self, Jobs, Plan, Progress, Results, Steps},
+    internal::{self, Jobs, Plan, Progress},
     v1::{Row, RowResult, RowStatus, RunState, Step},
 };
 
@@ -15,7 +20,7 @@ use crate::{
     clock,
     page::{self, Masks},
     store::{
-        batch::{Account, Batch, Charge, Entries, PageChange, RunChange},
+        batch::{Account, Batch, Charge, PageChange, RunChange},
         runs::{Standing, Stored},
     },
 };
@@ -45,8 +50,10 @@ pub struct Job {
     pub stored: internal::Job,
     pub cells: Vec<String>,
     pub steps: Vec<Step>,
-    /// The size of its prompt.
-    pub bytes: usize,
+    /// Of a call that is no repair.
+    pub size: Size,
+    /// Of its call in flight.
+    pub ticket: Ticket,
     /// The order that carries its lease is the first after this one.
     pub after_order: i64,
 }
@@ -54,6 +61,10 @@ pub struct Job {
 impl Job {
     pub fn is_leased(&self) -> bool {
         self.stored.worker != 0
+    }
+
+    pub fn target(&self) -> usize {
+        self.stored.target as usize
     }
 
     pub fn is_suspect(&self) -> bool {
@@ -66,13 +77,18 @@ pub struct Run {
     pub(super) space: String,
     pub(super) plan: Plan,
     pub(super) encoded_plan: Bytes,
-    pub(super) lane: String,
-    pub(super) rows: i64,
+    /// By target.
+    pub(super) lanes: Vec<String>,
+    pub(super) fallback: Fallback,
+    /// The one that gets its jobs now.
+    pub(super) target: usize,
+    pub rows: i64,
     dataset: Option<i64>,
 
     pub(super) state: RunState,
     pub(super) stopped_at: i64,
     pub(super) budget: Option<i64>,
+    pub(super) priority: i32,
     pub(super) revision: i64,
     /// A pause that was decided and is yet to be made.
     pub(super) verdict: Option<Standing>,
@@ -111,7 +127,9 @@ impl Run {
         Self {
             id: stored.id,
             space: stored.space,
-            lane: format!("{}/{}", plan.provider, plan.model),
+            lanes: plan.targets.iter().map(|target| format!("{}/{}", target.provider, target.model)).collect(),
+            fallback: Fallback::new(plan.targets.len()),
+            target: 0,
             rows: stored.rows,
             dataset: stored.dataset.filter(|_| plan.per_row),
             plan,
@@ -119,6 +137,7 @@ impl Run {
             state: stored.standing.state,
             stopped_at: 0,
             budget: stored.budget,
+            priority: stored.priority,
             revision: stored.revision,
             verdict: None,
             streak: Streak::default(),
@@ -163,6 +182,7 @@ impl Run {
     pub(super) fn set_state(&mut self, state: RunState, fleet: &mut Fleet, now: i64) {
         if state != self.state {
             (self.state, self.stopped_at, self.verdict) = (state, now, None);
+            self.fallback = Fallback::new(self.lanes.len());
             if !self.is_running() {
                 self.jobs.values().for_each(|job| fleet.stop_run(job.stored.worker, self.id));
             }
@@ -181,7 +201,7 @@ impl Run {
             match job {
                 _ if self.jobs.contains_key(&row) => {}
                 Some(job) => {
-                    self.backlog_bytes += job.bytes;
+                    self.backlog_bytes += job.size.bytes;
                     self.backlog.push_back(job);
                 }
                 None => self.end(output::skipped(row)),
@@ -201,7 +221,9 @@ impl Run {
                 self.put(job);
                 continue;
             }
-            self.progress.unconfirmed += i64::from(job.is_leased());
+            if job.is_leased() {
+                self.count_lost_calls(&job);
+            }
             (job.stored.worker, job.stored.hold) = (0, 0);
             self.queue(job);
         }
@@ -218,9 +240,10 @@ impl Run {
         }
         let rows = (slice.after_row + 1..).zip(slice.rows);
         let unpack = |(row, cells)| {
-            let job = plan::job_cells(&self.plan, cells).map(|cells| Job {
+            let job = job::cells(&self.plan, cells).map(|cells| Job {
                 stored: internal::Job { row, ..internal::Job::default() },
-                bytes: plan::prompt_bytes(&self.plan, &cells),
+                size: Size::of(&self.plan, &cells),
+                ticket: Ticket::default(),
                 cells,
                 steps: steps.remove(&row).unwrap_or_default(),
                 after_order: 0,
@@ -230,12 +253,16 @@ impl Run {
         rows.filter(|&(row, _)| self.masks[&page::of(row)].ended & page::bit(row) == 0).map(unpack).collect()
     }
 
+    pub(super) fn has_rows_to_read(&self) -> bool {
+        self.backlog.is_empty() && self.read_through < self.rows
+    }
+
     pub(super) fn next_new_job(&self) -> Option<&Job> {
         self.backlog.front()
     }
 
     pub(super) fn take_new_job(&mut self) -> Option<Job> {
-        self.backlog.pop_front().inspect(|job| self.backlog_bytes -= job.bytes)
+        self.backlog.pop_front().inspect(|job| self.backlog_bytes -= job.size.bytes)
     }
 
     /// Keeps an open job, and has its page saved.
@@ -270,7 +297,7 @@ impl Run {
     /// Takes a leased job from its worker, and gives back its hold. The caller queues or ends it.
     pub(super) fn release(&mut self, row: i64, fleet: &mut Fleet) -> Option<Job> {
         let mut job = self.jobs.remove(&row)?;
-        fleet.release(&self.lane, &job);
+        fleet.release(&self.lanes[job.target()], &job);
         self.leased -= 1;
         self.held -= job.stored.hold;
         (job.stored.worker, job.stored.hold) = (0, 0);
@@ -324,23 +351,16 @@ impl Run {
     /// Adds all that has changed to `batch`.
     pub(super) fn save(&mut self, batch: &mut Batch, at_rest: bool, now: i64) {
         let run = self.id;
-        if !self.new_steps.is_empty() {
-            let (space, model) = (self.space.clone(), self.plan.model.clone());
-            let (calls, amount) = (self.new_steps.len() as i64, self.unsaved_charges());
-            batch.charges.push(Charge { space, run, day: now / clock::DAY, model, calls, amount });
-        }
-        for (page, steps) in by_page(self.new_steps.drain(..), |step| step.row) {
-            self.progress.steps += steps.len() as i64;
-            batch.steps.push(Entries { run, page, serial: self.progress.steps, data: Steps { steps }.encode_to_vec() });
-        }
-        for (page, mut results) in by_page(self.new_results.drain(..), |result| result.row) {
-            for result in &mut results {
-                self.progress.results += 1;
-                result.cursor = self.progress.results;
+        for target in &self.plan.targets {
+            let steps = self.new_steps.iter().filter(|step| step.model.is_empty() || step.model == target.model);
+            let (calls, amount) =
+                steps.fold((0, 0), |(calls, amount), step| (calls + 1, amount + step.charged_microcredits));
+            if calls > 0 {
+                let (space, model) = (self.space.clone(), target.model.clone());
+                batch.charges.push(Charge { space, run, day: now / clock::DAY, model, calls, amount });
             }
-            let data = Results { results }.encode_to_vec();
-            batch.results.push(Entries { run, page, serial: self.progress.results, data });
         }
+        batch.journal(run, &mut self.progress, self.new_steps.drain(..), self.new_results.drain(..));
         self.progress.started_through = self.backlog.front().map_or(self.read_through, |job| job.stored.row - 1);
         if at_rest || !self.changed_pages.is_empty() || self.progress != self.saved_progress {
             let progress = self.progress.encode_to_vec();
@@ -359,12 +379,4 @@ impl Run {
             has_backlog || self.jobs.range(page::rows(page)).next().is_some()
         });
     }
-}
-
-fn by_page<T>(entries: impl Iterator<Item = T>, row: fn(&T) -> i64) -> BTreeMap<i64, Vec<T>> {
-    let mut pages: BTreeMap<i64, Vec<T>> = BTreeMap::new();
-    for entry in entries {
-        pages.entry(page::of(row(&entry))).or_default().push(entry);
-    }
-    pages
 }

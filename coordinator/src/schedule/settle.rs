@@ -2,7 +2,7 @@
 
 use rowcall_proto::v1::{PauseCause, RunState};
 
-use super::{fleet::Fleet, governor::Governor, run::Run};
+use super::{fleet::Fleet, run::Run};
 use crate::store::runs::Standing;
 
 /// Milliseconds that a cancelled run's calls get to finish.
@@ -13,19 +13,29 @@ const UNCONFIRMED_ALLOWED: i64 = 100;
 
 impl Run {
     /// Gives the run's new standing, if it stops now.
-    pub(super) fn settle(&mut self, fleet: &mut Fleet, governor: Option<&Governor>, now: i64) -> Option<Standing> {
+    pub(super) fn settle(&mut self, fleet: &mut Fleet, now: i64) -> Option<Standing> {
         if self.state == RunState::Cancelled && now - self.stopped_at >= CANCEL_GRACE {
             self.progress.unconfirmed += self.take_back(fleet, |_| true);
         }
-        let standing =
-            self.is_running().then(|| self.reason_to_stop(governor.map_or(0, Governor::widest_window)))??;
+        let standing = match self.state {
+            RunState::Running => self.reason_to_stop()?,
+            // Its last calls were in flight when it was paused.
+            RunState::Paused if self.has_ended() && (self.has_answers() || !self.is_failing()) => {
+                Standing::of(RunState::Finished)
+            }
+            _ => return None,
+        };
         self.set_state(standing.state, fleet, now);
         Some(standing)
     }
 
-    fn reason_to_stop(&mut self, window: usize) -> Option<Standing> {
+    fn has_ended(&self) -> bool {
         let progress = &self.progress;
-        let has_ended = progress.succeeded + progress.truncated + progress.skipped + progress.failed == self.rows;
+        progress.succeeded + progress.truncated + progress.skipped + progress.failed == self.rows
+    }
+
+    fn reason_to_stop(&mut self) -> Option<Standing> {
+        let (progress, has_ended) = (&self.progress, self.has_ended());
         // Only once every started row has ended: quick failures come in before slow answers.
         if self.is_failing() && self.jobs.is_empty() && !(has_ended && self.has_answers()) {
             self.progress.failure_pauses += 1;
@@ -36,7 +46,8 @@ impl Run {
             return Some(Standing::of(RunState::Finished));
         }
         let unconfirmed = progress.unconfirmed - progress.unconfirmed_at_pause;
-        if unconfirmed > UNCONFIRMED_ALLOWED.max(3 * window as i64) + progress.steps / 10 {
+        let window = progress.most_leased * i64::from(self.plan.answers);
+        if unconfirmed > UNCONFIRMED_ALLOWED.max(3 * window) + progress.steps / 10 {
             self.progress.unconfirmed_at_pause = progress.unconfirmed;
             let reason =
                 format!("{unconfirmed} calls were lost or timed out, and the provider may bill them all the same");

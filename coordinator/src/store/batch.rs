@@ -1,14 +1,20 @@
 //! What the dispatcher writes. One transaction takes `charge` and then `write`, so that steps, results, holds and
 //! charges are stored together or not at all.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use prost::Message;
-use rowcall_proto::internal::Progress;
+use rowcall_proto::{
+    internal::{Progress, Results, Steps},
+    v1::{RowResult, Step},
+};
 use sqlx::Row;
 
 use super::{Db, Result, runs::Standing, with_values};
-use crate::{clock, page::Masks};
+use crate::{
+    clock,
+    page::{self, Masks},
+};
 
 /// A space, as it stands under its lock.
 #[derive(Clone, Copy, Debug, Default)]
@@ -28,6 +34,42 @@ pub struct Batch {
     pub steps: Vec<Entries>,
     pub results: Vec<Entries>,
     pub charges: Vec<Charge>,
+}
+
+impl Batch {
+    /// Adds to a run's journal, numbering the entries on from `progress`.
+    pub fn journal(
+        &mut self,
+        run: i64,
+        progress: &mut Progress,
+        steps: impl Iterator<Item = Step>,
+        results: impl Iterator<Item = RowResult>,
+    ) {
+        for (page, steps) in by_page(steps, |step| step.row) {
+            progress.steps += steps.len() as i64;
+            self.steps.push(Entries { run, page, serial: progress.steps, data: Steps { steps }.encode_to_vec() });
+        }
+        for (page, mut results) in by_page(results, |result| result.row) {
+            for result in &mut results {
+                progress.results += 1;
+                result.cursor = progress.results;
+            }
+            self.results.push(Entries {
+                run,
+                page,
+                serial: progress.results,
+                data: Results { results }.encode_to_vec(),
+            });
+        }
+    }
+}
+
+fn by_page<T>(entries: impl Iterator<Item = T>, row: fn(&T) -> i64) -> BTreeMap<i64, Vec<T>> {
+    let mut pages: BTreeMap<i64, Vec<T>> = BTreeMap::new();
+    for entry in entries {
+        pages.entry(page::of(row(&entry))).or_default().push(entry);
+    }
+    pages
 }
 
 pub struct RunChange {

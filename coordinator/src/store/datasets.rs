@@ -83,8 +83,10 @@ pub async fn reveal(locked: &mut Locked, id: i64, fingerprint: &[u8], rows: i64)
     Ok(())
 }
 
-/// The rows after `after_row`, up to the end of their chunk. There must be some.
-pub async fn rows_after(db: &mut Db, id: i64, after_row: i64) -> Result<Vec<Row>> {
+/// The rows after `after_row`, up to the end of their chunk or to `through_row`. There must be some. With no
+/// dataset, there is one row with no cells.
+pub async fn rows_after(db: &mut Db, id: Option<i64>, after_row: i64, through_row: i64) -> Result<Vec<Row>> {
+    let Some(id) = id else { return Ok(vec![Row::default()]) };
     let text = "SELECT last_row, data FROM chunks WHERE dataset = $1 AND last_row > $2 ORDER BY last_row LIMIT 1";
     let chunk: Option<(i64, Vec<u8>)> = select!(text, id, after_row).fetch_optional(db).await?;
     let (last_row, data) = chunk.ok_or(Error::Missing("rows of a dataset"))?;
@@ -92,5 +94,6 @@ pub async fn rows_after(db: &mut Db, id: i64, after_row: i64) -> Result<Vec<Row>
     let too_early =
         rows.len().checked_sub((last_row - after_row) as usize).ok_or(Error::Missing("rows of a dataset"))?;
     rows.drain(..too_early);
+    rows.truncate((through_row - after_row) as usize);
     Ok(rows)
 }

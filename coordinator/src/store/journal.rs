@@ -32,6 +32,11 @@ pub async fn steps(db: &mut Db, run: i64, pages: RangeInclusive<i64>) -> Result<
     decode_all(select!(text, run, pages.start(), pages.end()).fetch_all(db).await?, |steps: Steps| steps.steps)
 }
 
+pub async fn last_stepped_page(db: &mut Db, run: i64) -> Result<Option<i64>> {
+    let (page,) = select!("SELECT MAX(page) FROM steps WHERE run = $1", run).fetch_one(db).await?;
+    Ok(page)
+}
+
 /// The last page of one read of steps that starts at `first_page`; `None` if there are no more.
 pub async fn steps_reach(db: &mut Db, run: i64, first_page: i64) -> Result<Option<i64>> {
     let text =

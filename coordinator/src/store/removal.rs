@@ -16,6 +16,12 @@ pub async fn hide_run(locked: &mut Locked, run: &runs::Stored) -> Result<()> {
     Ok(())
 }
 
+/// Gives up the runs that were still being made at `time`.
+pub async fn hide_unmade_runs(db: &mut Db, time: i64) -> Result<()> {
+    sql!("UPDATE runs SET state = 0, dataset = NULL WHERE state = -1 AND changed_at < $1", time).execute(db).await?;
+    Ok(())
+}
+
 /// False if a run uses the dataset. With `temporary_before`, also unless it is temporary and untouched since then.
 pub async fn hide_dataset(locked: &mut Locked, id: i64, temporary_before: Option<i64>) -> Result<bool> {
     let text = "UPDATE datasets SET fingerprint = NULL, touched_at = 0 WHERE id = $1

@@ -41,6 +41,7 @@ pub struct Stored {
     pub created_at: i64,
     pub standing: Standing,
     pub budget: Option<i64>,
+    pub priority: i32,
     pub owner: String,
     pub retry: bool,
     pub progress: Progress,
@@ -62,7 +63,7 @@ impl Stored {
 
 macro_rules! runs_where {
     ($rest:literal) => {
-        concat!("SELECT runs.*, revision FROM runs JOIN spaces ON name = space WHERE state <> 0 AND ", $rest)
+        concat!("SELECT runs.*, revision FROM runs JOIN spaces ON name = space WHERE state > 0 AND ", $rest)
     };
 }
 
@@ -83,6 +84,7 @@ fn stored(record: AnyRow) -> Result<Stored> {
             reason: record.try_get("reason")?,
         },
         budget: record.try_get("budget")?,
+        priority: number("priority")? as i32,
         owner: record.try_get("owner")?,
         retry: number("retry")? == 1,
         progress: Progress::decode(&*record.try_get::<Vec<u8>, _>("progress")?)?,
@@ -103,6 +105,11 @@ pub async fn get(db: &mut Db, space: &str, id: i64) -> Result<Option<Stored>> {
 pub async fn latest(db: &mut Db, space: &str, fingerprint: &[u8]) -> Result<Option<Stored>> {
     let text = runs_where!("space = $1 AND fingerprint = $2 ORDER BY serial DESC LIMIT 1");
     Ok(all(db, sql!(text, space, fingerprint)).await?.pop())
+}
+
+/// Newest first.
+pub async fn with_recipe(db: &mut Db, space: &str, recipe: &[u8], count: i64) -> Result<Vec<Stored>> {
+    all(db, sql!(runs_where!("space = $1 AND recipe = $2 ORDER BY serial DESC LIMIT $3"), space, recipe, count)).await
 }
 
 pub async fn list(db: &mut Db, space: &str, before: i64, count: i64) -> Result<Vec<Stored>> {
@@ -129,16 +136,19 @@ pub async fn plan(db: &mut Db, id: i64) -> Result<(Plan, Bytes)> {
     Ok((Plan::decode(&*encoded)?, encoded.into()))
 }
 
+/// The run stays hidden until `reveal`.
 pub async fn insert(
     locked: &mut Locked,
     run: &Stored,
     fingerprint: &[u8],
+    recipe: &[u8],
     spec: &PromptSpec,
     plan: &Plan,
 ) -> Result<()> {
     sql!(
         "INSERT INTO runs (id, space, serial, fingerprint, dataset, model, row_count, fresh, created_at, changed_at,
-            state, budget, owner, progress) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $9, 1, $10, $11, $12)",
+            state, budget, owner, progress, recipe, priority)
+        VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $9, -1, $10, $11, $12, $13, $14)",
         run.id,
         &run.space,
         run.serial,
@@ -151,6 +161,8 @@ pub async fn insert(
         run.budget,
         &run.owner,
         run.progress.encode_to_vec(),
+        recipe,
+        i64::from(run.priority),
     )
     .execute(&mut *locked.db)
     .await?;
@@ -159,13 +171,28 @@ pub async fn insert(
     Ok(())
 }
 
+/// Shows that a hidden run is still being made.
+pub async fn touch(db: &mut Db, id: i64) -> Result<()> {
+    being_made(db, sql!("UPDATE runs SET changed_at = $1 WHERE id = $2 AND state = -1", clock::now(), id)).await
+}
+
+pub async fn reveal(locked: &mut Locked, run: &Stored) -> Result<()> {
+    let text = "UPDATE runs SET state = 1, active = 1, progress = $1 WHERE id = $2 AND state = -1";
+    being_made(&mut locked.db, sql!(text, run.progress.encode_to_vec(), run.id)).await
+}
+
+async fn being_made(db: &mut Db, change: super::Query<'_>) -> Result<()> {
+    let is_there = change.execute(db).await?.rows_affected() == 1;
+    if is_there { Ok(()) } else { Err(Error::Missing("the new run, which stood still too long")) }
+}
+
 /// Writes all that is changed under the space's lock, and the holds of a run whose owner has died. The dispatcher
 /// sees the space's new revision before it next acts there.
 pub async fn steer(locked: &mut Locked, run: &Stored) -> Result<()> {
     sql!("UPDATE spaces SET revision = revision + 1 WHERE name = $1", &run.space).execute(&mut *locked.db).await?;
     sql!(
         "UPDATE runs SET state = $1, pause_cause = $2, reason = $3, budget = $4, owner = $5, retry = $6, held = $7,
-            leased = $8, active = $9, changed_at = $10 WHERE id = $11",
+            leased = $8, active = $9, changed_at = $10, priority = $11 WHERE id = $12",
         run.standing.state as i64,
         run.standing.cause as i64,
         &run.standing.reason,
@@ -176,6 +203,7 @@ pub async fn steer(locked: &mut Locked, run: &Stored) -> Result<()> {
         run.leased,
         i64::from(!run.is_at_rest()),
         clock::now(),
+        i64::from(run.priority),
         run.id,
     )
     .execute(&mut *locked.db)

@@ -1,38 +1,23 @@
-//! OpenAI's chat completions, and the servers that copy it. It sends only what is set, and reads replies leniently:
-//! any field may be missing or null.
+//! OpenAI's chat completions, and the servers that copy it.
 
-use rowcall_core::{
-    config::{self, OutputLimitField},
-    credits, one_line,
-};
-use rowcall_proto::{
-    internal::{Ending, Outcome},
-    v1::Step,
-};
+use rowcall_core::providers::{OutputLimitField, Provider, Service};
+use rowcall_proto::v1::Sampling;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Map, Value, json};
 
-use super::{Call, faults, http::Endpoint};
-
-pub struct ChatCompletions {
-    endpoint: Endpoint,
-    output_limit_field: OutputLimitField,
-}
-
-#[derive(Serialize)]
-struct Request<'a> {
-    model: &'a str,
-    messages: &'a [Turn<'a>],
-    #[serde(skip_serializing_if = "Option::is_none")]
-    max_completion_tokens: Option<i32>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    max_tokens: Option<i32>,
-}
+use super::{
+    Call, Model, structured,
+    wire::{self, Answer, Content, End, Fields, Reading, Turn},
+};
+use crate::prompt::Part;
 
 #[derive(Serialize)]
-struct Turn<'a> {
-    role: &'a str,
-    content: &'a str,
+pub struct Request<'a> {
+    #[serde(flatten)]
+    fields: &'a Map<String, Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    seed: Option<i64>,
+    messages: Vec<Turn<'a>>,
 }
 
 #[derive(Deserialize)]
@@ -61,7 +46,10 @@ struct Message {
 struct Usage {
     prompt_tokens: Option<i64>,
     completion_tokens: Option<i64>,
+    total_tokens: Option<i64>,
     prompt_tokens_details: Option<PromptDetails>,
+    /// DeepSeek's name for the cached ones.
+    prompt_cache_hit_tokens: Option<i64>,
 }
 
 #[derive(Deserialize)]
@@ -69,66 +57,88 @@ struct PromptDetails {
     cached_tokens: Option<i64>,
 }
 
-impl ChatCompletions {
-    pub fn new(provider: &config::Provider) -> Result<Self, String> {
-        let endpoint = Endpoint::new(provider, "chat/completions")?;
-        // Ollama and DeepSeek ignore the newer name, and would write without a limit.
-        let needs_old_name = endpoint.url.port() == Some(11434) || endpoint.url.host_str() == Some("api.deepseek.com");
-        let usual = if needs_old_name { OutputLimitField::MaxTokens } else { OutputLimitField::MaxCompletionTokens };
-        Ok(Self { endpoint, output_limit_field: provider.output_limit_field.unwrap_or(usual) })
+pub fn set(fields: &mut Fields, provider: &Provider, sampling: &Sampling, max_output_tokens: i32) {
+    let limit = match provider.output_limit_field() {
+        OutputLimitField::MaxCompletionTokens => "max_completion_tokens",
+        OutputLimitField::MaxTokens => "max_tokens",
+    };
+    fields.set(limit, Some(max_output_tokens));
+    fields.set_sampling(sampling, "stop");
+    if sampling.seed.is_some() {
+        // Each call sets its own.
+        fields.0.remove("seed");
     }
-
-    pub async fn call(&self, call: &Call<'_>) -> Result<Step, Ending> {
-        let turns = [Turn { role: "system", content: call.system }, Turn { role: "user", content: call.prompt }];
-        let limit = |field| (self.output_limit_field == field).then_some(call.plan.max_output_tokens);
-        let request = Request {
-            model: &call.plan.model_id,
-            messages: &turns[usize::from(call.system.is_empty())..],
-            max_completion_tokens: limit(OutputLimitField::MaxCompletionTokens),
-            max_tokens: limit(OutputLimitField::MaxTokens),
-        };
-        let mut body = Vec::with_capacity(call.system.len() + call.prompt.len() + 256);
-        serde_json::to_writer(&mut body, &request).map_err(|error| Ending::new(Outcome::Failed, error.to_string()))?;
-
-        let reply = self.endpoint.post(body, call.timeout).await?;
-        if reply.status != 200 {
-            return Err(faults::classify(&self.endpoint, &reply, None));
-        }
-        let garbled = |fault: &str| {
-            let reason = self.endpoint.redact(format!("the reply is no chat completion: {fault}"));
-            Ending { unconfirmed: true, ..Ending::new(Outcome::Retry, reason) }
-        };
-        let completion: Completion =
-            serde_json::from_slice(&reply.body).map_err(|error| garbled(&error.to_string()))?;
-        let mut choice = completion.choices.into_iter().flatten().next();
-        if let Some(error) = completion.error.or_else(|| choice.as_mut()?.error.take()) {
-            return Err(faults::classify(&self.endpoint, &reply, Some(error)));
-        }
-        let choice = choice.filter(|choice| choice.finish_reason.as_deref() != Some("error"));
-        Ok(step(call, choice.ok_or_else(|| garbled("it has no answer"))?, completion.usage.unwrap_or_default()))
+    match provider.service() {
+        Service::OpenRouter => fields.set_in("reasoning", "effort", wire::effort(sampling)),
+        _ => fields.set("reasoning_effort", wire::effort(sampling)),
     }
 }
 
-fn step(call: &Call<'_>, choice: Choice, usage: Usage) -> Step {
-    let message = choice.message.unwrap_or_default();
-    let text = match message.content {
-        Value::String(text) => text,
-        Value::Array(parts) => parts.iter().filter_map(|part| part["text"].as_str()).collect(),
-        _ => String::new(),
+/// Gives whether that tells the model all of the schema.
+pub fn set_schema(fields: &mut Fields, service: Service, schema: &Value) -> bool {
+    let (format, is_whole) = match service {
+        Service::DeepSeek => ((schema["type"] == "object").then(|| json!({"type": "json_object"})), false),
+        _ => match structured::for_openai(schema) {
+            Some((format, is_whole)) => (Some(json!({"type": "json_schema", "json_schema": format})), is_whole),
+            None => (None, false),
+        },
     };
-    let failure = match (choice.finish_reason.as_deref(), message.refusal) {
-        (_, Some(refusal)) if !refusal.is_empty() => format!("the model refused: {}", one_line(&refusal)),
-        (Some("content_filter"), _) => "the provider's content filter stopped the answer".to_owned(),
-        _ => String::new(),
-    };
-    let count = |given: Option<i64>, bytes| given.filter(|&count| count >= 0).unwrap_or(credits::guess_tokens(bytes));
-    Step {
-        input_tokens: count(usage.prompt_tokens, call.system.len() + call.prompt.len()),
-        cached_input_tokens: count(usage.prompt_tokens_details.and_then(|details| details.cached_tokens), 0),
-        output_tokens: count(usage.completion_tokens, text.len()),
-        truncated: choice.finish_reason.as_deref() == Some("length"),
-        text,
-        failure,
-        ..Step::default()
+    fields.set("response_format", format);
+    // These bind the model's output to the schema, and never show it.
+    is_whole && !matches!(service, Service::Ollama | Service::Vllm | Service::LlamaCpp)
+}
+
+pub fn request<'a>(model: &'a Model, call: &'a Call<'_>) -> Request<'a> {
+    let system = Content::of(&call.prompt.system, part).map(|content| Turn { role: "system", content });
+    let seed =
+        model.plan.sampling.as_ref().and_then(|sampling| sampling.seed).map(|seed| seed.wrapping_add(call.answers));
+    Request {
+        fields: &model.fields,
+        seed,
+        messages: system.into_iter().chain(wire::turns(&call.prompt, part)).collect(),
     }
+}
+
+fn part(part: &Part<'_>) -> Value {
+    match part {
+        Part::Text(text) => json!({"type": "text", "text": text}),
+        Part::Shared(text) => json!({"type": "text", "text": text, "cache_control": {"type": "ephemeral"}}),
+        Part::File(file) if file.is_pdf => {
+            json!({"type": "file", "file": {"filename": "file.pdf", "file_data": file.url}})
+        }
+        Part::File(file) => json!({"type": "image_url", "image_url": {"url": file.url}}),
+    }
+}
+
+pub fn read(body: &[u8]) -> serde_json::Result<Reading> {
+    let completion: Completion = serde_json::from_slice(body)?;
+    let mut choice = completion.choices.into_iter().flatten().next();
+    if let Some(error) = completion.error.or_else(|| choice.as_mut()?.error.take()) {
+        return Ok(Reading::Error(error));
+    }
+    let Some(choice) = choice else { return Ok(Reading::Nothing) };
+    let (message, usage) = (choice.message.unwrap_or_default(), completion.usage.unwrap_or_default());
+    let end = match (choice.finish_reason.as_deref(), message.refusal) {
+        (_, Some(refusal)) if !refusal.is_empty() => End::Refused(refusal),
+        (Some("error" | "abort" | "insufficient_system_resource"), _) => return Ok(Reading::Nothing),
+        (Some(reason), _) if reason.starts_with("content_filter") => End::Filtered,
+        (Some("length" | "model_length"), _) => End::CutOff,
+        _ => End::Whole,
+    };
+    // Gemini counts its thinking only in the total.
+    let beyond_input = usage.total_tokens.zip(usage.prompt_tokens).map(|(total, input)| total.saturating_sub(input));
+    Ok(Reading::Answer(Answer {
+        text: match message.content {
+            Value::String(text) => text,
+            Value::Array(parts) => parts.iter().filter_map(|part| part["text"].as_str()).collect(),
+            _ => String::new(),
+        },
+        end,
+        input_tokens: usage.prompt_tokens,
+        cached_input_tokens: usage
+            .prompt_tokens_details
+            .and_then(|details| details.cached_tokens)
+            .or(usage.prompt_cache_hit_tokens),
+        output_tokens: usage.completion_tokens.max(beyond_input),
+    }))
 }

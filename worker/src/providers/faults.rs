@@ -8,13 +8,15 @@ use serde_json::Value;
 
 use super::http::{Endpoint, Reply};
 
-const SPENT_QUOTA: [&str; 6] = [
+const SPENT_QUOTA: [&str; 8] = [
     "insufficient_quota",
     "credit_balance_exhausted",
     "organization_spend_limit_exceeded",
     "project_spend_limit_exceeded",
     "api_key_spend_limit_exceeded",
     "billing_not_active",
+    "enforced_spend_limit_reached",
+    "contract_spend_limit_reached",
 ];
 
 /// `error` is the error object of a reply that has status 200; any other reply is searched for its own.
@@ -30,15 +32,26 @@ pub fn classify(endpoint: &Endpoint, reply: &Reply, error: Option<Value>) -> End
         [text("message"), text("detail"), error.as_str().unwrap_or_default()].into_iter().find(|m| !m.is_empty());
     let message = message.map_or_else(|| String::from_utf8_lossy(&reply.body).into_owned(), str::to_owned);
     let message = one_line(&endpoint.redact(message));
-    let code = [text("code"), text("type")].into_iter().find(|code| !code.is_empty()).unwrap_or_default();
+    let codes = [error["details"]["error_code"].as_str().unwrap_or_default(), text("code"), text("type")];
+    let code = codes.into_iter().find(|code| !code.is_empty()).unwrap_or_default();
     // OpenRouter sends the real status inside a 200.
-    let inner_status = error["code"].as_u64().filter(|code| (400..600).contains(code)).map_or(502, |code| code as u16);
+    let inner_status = match (error["code"].as_u64(), code) {
+        (Some(status @ 400..600), _) => status as u16,
+        (_, "rate_limit_exceeded" | "rate_limit_error") => 429,
+        (_, code) if code.starts_with("invalid_") => 400,
+        _ => 502,
+    };
     let status = if reply.status == 200 { inner_status } else { reply.status };
     let retry_after = retry_after(reply);
     let says = |words: &str| message.to_lowercase().contains(words);
 
     let (outcome, meaning) = match status {
-        _ if SPENT_QUOTA.contains(&text("code")) || SPENT_QUOTA.contains(&text("type")) => (Outcome::Blocked, BILLING),
+        _ if codes.iter().any(|code| SPENT_QUOTA.contains(code)) => (Outcome::Blocked, BILLING),
+        // Anthropic has no code for these.
+        400 if says("credit balance is too low") || says("api usage limits") => (Outcome::Blocked, BILLING),
+        400 if code == "content_filter" => (Outcome::Failed, "the provider's content filter stopped the prompt: "),
+        // Ollama, when its queue is full.
+        503 if says("maximum pending requests") => (Outcome::Throttled, ""),
         402 if retry_after > 0 => (Outcome::Throttled, ""),
         402 => (Outcome::Blocked, BILLING),
         429 if says("request too large") => (Outcome::Failed, ""),

@@ -4,10 +4,13 @@ use std::{error::Error, sync::OnceLock, time::Duration};
 
 use reqwest::{
     Client, Url,
-    header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderValue},
+    header::{CONTENT_TYPE, HeaderMap, HeaderValue},
     redirect,
 };
-use rowcall_core::{config, limits};
+use rowcall_core::{
+    limits,
+    providers::{Provider, Service, Wire},
+};
 use rowcall_proto::internal::{Ending, Outcome};
 
 use super::{timed_out, variable};
@@ -29,28 +32,33 @@ pub struct Reply {
 }
 
 impl Endpoint {
-    pub fn new(provider: &config::Provider, path: &str) -> Result<Self, String> {
+    pub fn new(provider: &Provider) -> Result<Self, String> {
         let url = Url::parse(&provider.base_url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
         let mut url = url.ok_or("its base URL is not one that starts with http:// or https://")?;
-        url.set_path(&format!("{}/{path}", url.path().trim_end_matches('/')));
+        url.set_path(&path(provider, url.path().trim_end_matches('/')));
         let mut headers = HeaderMap::from_iter([(CONTENT_TYPE, HeaderValue::from_static("application/json"))]);
         let mut key = None;
         if let Some(name) = &provider.api_key_env {
             let secret = key.insert(variable(name).ok_or_else(|| format!("the variable {name} is not set"))?);
-            let bearer = HeaderValue::from_str(&format!("Bearer {secret}"));
-            let mut bearer = bearer.map_err(|_| format!("the variable {name} holds characters that no key has"))?;
-            bearer.set_sensitive(true);
-            headers.insert(AUTHORIZATION, bearer);
+            let (header, scheme) = match (provider.kind, provider.service()) {
+                (Wire::Messages, _) => ("x-api-key", ""),
+                (_, Service::Azure) => ("api-key", ""),
+                _ => ("authorization", "Bearer "),
+            };
+            let value = HeaderValue::from_str(&format!("{scheme}{secret}"));
+            let mut value = value.map_err(|_| format!("the variable {name} holds characters that no key has"))?;
+            value.set_sensitive(true);
+            headers.insert(header, value);
         }
         Ok(Self { url, key, headers, client: OnceLock::new() })
     }
 
-    pub async fn post(&self, body: Vec<u8>, timeout: Duration) -> Result<Reply, Ending> {
+    pub async fn post(&self, body: Vec<u8>, header: Option<(&str, &str)>, timeout: Duration) -> Result<Reply, Ending> {
         let late = || Err(Ending { unconfirmed: true, ..timed_out(timeout) });
-        tokio::time::timeout(timeout, self.exchange(body)).await.unwrap_or_else(|_| late())
+        tokio::time::timeout(timeout, self.exchange(body, header)).await.unwrap_or_else(|_| late())
     }
 
-    async fn exchange(&self, body: Vec<u8>) -> Result<Reply, Ending> {
+    async fn exchange(&self, body: Vec<u8>, header: Option<(&str, &str)>) -> Result<Reply, Ending> {
         let client = self.client.get_or_init(|| {
             // A redirect would send the prompt somewhere that the operator did not name.
             let builder = Client::builder().redirect(redirect::Policy::none()).connect_timeout(CONNECT_TIMEOUT);
@@ -60,8 +68,10 @@ impl Endpoint {
                 .build()
         });
         let client = client.as_ref().map_err(|error| Ending::new(Outcome::Blocked, root_cause(error)))?;
-        let mut response =
-            client.post(self.url.clone()).body(body).send().await.map_err(|error| self.broken(&error))?;
+        let request = header
+            .into_iter()
+            .fold(client.post(self.url.clone()), |request, (name, value)| request.header(name, value));
+        let mut response = request.body(body).send().await.map_err(|error| self.broken(&error))?;
         let mut body = Vec::new();
         while let Some(chunk) = response.chunk().await.map_err(|error| self.broken(&error))? {
             body.extend_from_slice(&chunk);
@@ -83,6 +93,17 @@ impl Endpoint {
     pub fn redact(&self, text: String) -> String {
         // Local servers take any word as a key, and that word may stand in the message for other reasons.
         self.key.as_ref().filter(|key| key.len() >= 8).map_or_else(|| text.clone(), |key| text.replace(key, "[key]"))
+    }
+}
+
+/// Anthropic and Azure give their base URLs without the part that OpenAI's has.
+fn path(provider: &Provider, base: &str) -> String {
+    let is_bare_azure = base.is_empty() && provider.service() == Service::Azure;
+    let base = if is_bare_azure { "/openai/v1" } else { base };
+    match provider.kind {
+        Wire::ChatCompletions => format!("{base}/chat/completions"),
+        Wire::Responses => format!("{base}/responses"),
+        Wire::Messages => format!("{}/v1/messages", base.trim_end_matches("/v1")),
     }
 }
 

@@ -13,7 +13,8 @@ use rowcall_proto::{
 };
 use tokio_util::sync::CancellationToken;
 
-use super::{Call, timed_out};
+use super::{Call, Model, timed_out};
+use crate::prompt::Part;
 
 pub struct Local {
     bars: MultiProgress,
@@ -25,12 +26,16 @@ impl Local {
         Self { bars, loaded: Arc::default() }
     }
 
-    pub async fn call(&self, call: &Call<'_>) -> Result<Step, Ending> {
-        let (bars, loaded, name) = (self.bars.clone(), self.loaded.clone(), call.plan.model_id.clone());
-        let (system, prompt, timeout) = (call.system.to_owned(), call.prompt.to_owned(), call.timeout);
-        let max_output_tokens = call.plan.max_output_tokens as u32;
+    pub async fn call(&self, model: &Model, call: &Call<'_>) -> Result<Step, Ending> {
+        let (bars, loaded, name) = (self.bars.clone(), self.loaded.clone(), model.target.model_id.clone());
+        let text = |parts: &[Part<'_>]| parts.iter().map(Part::text).collect::<String>();
+        let (system, mut prompt, timeout) = (text(&call.prompt.system), text(&call.prompt.user), call.timeout);
+        if let Some((answer, fault)) = &call.prompt.repair {
+            prompt.extend(["\n\n", answer, "\n\n", fault]);
+        }
+        let max_output_tokens = model.plan.max_output_tokens as u32;
         // The first answer is the model's likeliest. Later ones are sampled, or they would all be the same.
-        let seed = (call.step > 0).then_some(call.step as u64);
+        let seed = (call.answers > 0).then_some(call.answers as u64);
         let abandoned = CancellationToken::new();
         let _abandon_on_drop = abandoned.clone().drop_guard();
 

@@ -1,0 +1,82 @@
+//! From a request's spec and dataset to what would be run.
+
+use rowcall_core::{
+    Invalid,
+    plan::{Draft, InlineDataset},
+    reuse,
+};
+use rowcall_proto::{internal::Plan, v1::PromptSpec};
+
+use super::{Api, Result, datasets::find};
+use crate::store::datasets;
+
+#[derive(Clone)]
+pub struct Proposal {
+    pub plan: Plan,
+    pub dataset: Option<i64>,
+    pub rows: i64,
+    pub fingerprint: Vec<u8>,
+    /// Whether a new run of it may go without a budget.
+    pub without_budget: std::result::Result<(), Invalid>,
+}
+
+impl Proposal {
+    /// The dataset whose rows are the run's.
+    pub fn row_source(&self) -> Option<i64> {
+        self.dataset.filter(|_| self.plan.per_row)
+    }
+
+    /// A prompt with no dataset is asked anew each time: the world has moved on.
+    pub fn may_reuse(&self, fresh: bool) -> bool {
+        !fresh && self.dataset.is_some()
+    }
+}
+
+pub fn required(spec: &Option<PromptSpec>) -> Result<&PromptSpec> {
+    Ok(spec.as_ref().ok_or_else(|| Invalid::new("spec", "the request has no spec"))?)
+}
+
+impl Api {
+    pub(super) async fn propose(
+        &self,
+        space: &str,
+        spec: &PromptSpec,
+        dataset_id: &str,
+        sample_rows: i64,
+    ) -> Result<Proposal> {
+        let most_rows = match sample_rows {
+            ..0 => return Err(Invalid::new("sample_rows", "sample_rows cannot be negative").into()),
+            0 => i64::MAX,
+            rows => rows,
+        };
+        let dataset = match dataset_id {
+            "" => None,
+            id => Some(find(&mut *self.shared.store.read().await?, space, id).await?),
+        };
+        let draft = Draft::new(spec, dataset.as_ref().map(|stored| &stored.dataset.columns[..]))?;
+        let table = match &dataset {
+            Some(stored) if draft.dataset_copies() > 0 => self.inline(stored).await?,
+            _ => String::new(),
+        };
+        let plan = draft.plan(&self.shared.config, space, &table)?;
+        let rows =
+            dataset.as_ref().filter(|_| plan.per_row).map_or(1, |stored| stored.dataset.row_count).min(most_rows);
+        let fingerprint = reuse::fingerprint(&plan, dataset.as_ref().map_or(&[], |stored| &stored.fingerprint), rows);
+        let without_budget = draft.check_needs_no_budget(&table, rows);
+        Ok(Proposal { plan, dataset: dataset.map(|stored| stored.id), rows, fingerprint, without_budget })
+    }
+
+    async fn inline(&self, stored: &datasets::Stored) -> Result<String> {
+        let mut table = InlineDataset::new(&stored.dataset.columns)?;
+        let mut read = 0;
+        while read < stored.dataset.row_count {
+            for row in
+                datasets::rows_after(&mut *self.shared.store.read().await?, Some(stored.id), read, i64::MAX).await?
+            {
+                table.push(row)?;
+                read += 1;
+            }
+        }
+        Ok(table.finish())
+    }
+}

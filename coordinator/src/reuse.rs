@@ -1,0 +1,228 @@
+//! Finding the answers that a space has already bought for a new run's rows, in memory that does not grow with them.
+//!
+//! An answer is known by its request, its row's place among the rows with that request, and its index. So twin rows
+//! keep their own answers. Nothing is indexed while runs go, which would slow every run for the sake of a few:
+//! the earlier runs' rows and the new ones are sorted together when they are needed. All of this blocks its thread.
+
+use std::collections::HashMap;
+
+use prost::Message;
+use rowcall_core::{job, limits, output, reuse};
+use rowcall_proto::{
+    internal::{Plan, Steps},
+    v1::{Row, RowStatus, Step},
+};
+
+use crate::{
+    page::{self, Masks},
+    sort::{Sorted, Sorter},
+    store::{
+        self, Db, Result, Store,
+        batch::{self, Batch, PageChange},
+        datasets, journal, runs,
+    },
+};
+
+/// The source of the new run's own rows, which sort behind those of all earlier runs.
+const NEW: u8 = u8::MAX;
+const SIEVE_BITS_PER_ROW: usize = 32;
+const MOST_SIEVE_BITS: usize = 1 << 27;
+const WRITE_BYTES: usize = 1 << 20;
+
+/// The earlier runs that may have answers for `plan`, newest first.
+pub async fn sources(db: &mut Db, space: &str, plan: &Plan) -> Result<Vec<runs::Stored>> {
+    let mut runs = runs::with_recipe(db, space, &reuse::recipe(plan), limits::REUSED_RUNS).await?;
+    runs.retain(|run| run.progress.steps > 0);
+    Ok(runs)
+}
+
+/// The answers that were found, in the order of the new run's rows.
+pub struct Bought(Sorted);
+
+impl Bought {
+    /// `dataset` has the run's `rows`, unless it runs once.
+    pub async fn find(
+        store: &Store,
+        plan: &Plan,
+        dataset: Option<i64>,
+        rows: i64,
+        sources: &[runs::Stored],
+    ) -> Result<Self> {
+        let (mut sorter, mut sieve) = (Sorter::new(), Sieve::new(rows));
+        let mut read = 0;
+        while read < rows && !sources.is_empty() {
+            let chunk = datasets::rows_after(&mut *store.read().await?, dataset, read, rows).await?;
+            for (request, row) in requests(plan, chunk, &mut read) {
+                sieve.add(request);
+                sorter.push(&key(request, source_first(NEW, row)), &[])?;
+            }
+        }
+        for (source, run) in (0..NEW).zip(sources) {
+            push_answers(store, plan, (source, run), &sieve, &mut sorter).await?;
+        }
+        Ok(Self(pair(by_place(sorter.finish()?)?)?))
+    }
+
+    /// The next row that has any, with its answers.
+    pub fn next(&mut self) -> Result<Option<(i64, Vec<Step>)>> {
+        let Some((key, answers)) = self.0.next()? else { return Ok(None) };
+        let row = i64::from_be_bytes(key.try_into().unwrap_or_default());
+        let steps = Steps::decode(answers)?.steps;
+        Ok(Some((row, steps.into_iter().map(|step| Step { row, ..step }).collect())))
+    }
+
+    /// Writes them into a run that is still hidden, with a result for each row that lacks no answer.
+    pub async fn write(mut self, store: &Store, plan: &Plan, run: &mut runs::Stored) -> Result<()> {
+        let mut next = self.next()?;
+        while next.is_some() {
+            let (mut batch, mut steps, mut results, mut bytes) = (Batch::default(), Vec::new(), Vec::new(), 0);
+            while let Some(page) = next.as_ref().map(|(row, _)| page::of(*row)).filter(|_| bytes < WRITE_BYTES) {
+                let mut masks = Masks::default();
+                while let Some((row, answers)) = next.take_if(|(row, _)| page::of(*row) == page) {
+                    masks.stepped |= page::bit(row);
+                    if job::answers_left(plan, &answers) == 0 {
+                        let result = output::result(row, answers.clone(), None);
+                        masks.ended |= page::bit(row);
+                        run.progress.reused += 1;
+                        run.progress.succeeded += i64::from(result.status() == RowStatus::Ok);
+                        run.progress.truncated += i64::from(result.status() == RowStatus::Truncated);
+                        results.push(result);
+                    }
+                    bytes += answers.iter().map(Message::encoded_len).sum::<usize>();
+                    steps.extend(answers);
+                    next = self.next()?;
+                }
+                batch.pages.push(PageChange { run: run.id, page, masks, jobs: Vec::new() });
+            }
+            batch.journal(run.id, &mut run.progress, steps.into_iter(), results.into_iter());
+            let mut db = store.write().await?;
+            runs::touch(&mut db, run.id).await?;
+            batch::write(&mut db, &batch).await?;
+            db.commit().await?;
+        }
+        Ok(())
+    }
+}
+
+/// Tells most of the requests that the new run does not make, so that they need not be sorted.
+struct Sieve(Vec<u64>);
+
+impl Sieve {
+    fn new(rows: i64) -> Self {
+        Self(vec![0; (rows as usize * SIEVE_BITS_PER_ROW).min(MOST_SIEVE_BITS) / 64 + 1])
+    }
+
+    fn place(&self, request: u128) -> (usize, u64) {
+        ((request >> 64) as usize % self.0.len(), 1 << (request % 64))
+    }
+
+    fn add(&mut self, request: u128) {
+        let (word, bit) = self.place(request);
+        self.0[word] |= bit;
+    }
+
+    fn may_have(&self, request: u128) -> bool {
+        let (word, bit) = self.place(request);
+        self.0[word] & bit != 0
+    }
+}
+
+/// The request and the number of each row that is not skipped. `read` counts the rows.
+fn requests(plan: &Plan, rows: Vec<Row>, read: &mut i64) -> impl Iterator<Item = (u128, i64)> {
+    let numbers = *read + 1..;
+    *read += rows.len() as i64;
+    numbers.zip(rows).filter_map(|(number, row)| Some((reuse::request(&job::cells(plan, row)?), number)))
+}
+
+fn key(request: u128, rest: u64) -> [u8; 24] {
+    let mut key = [0; 24];
+    key[..16].copy_from_slice(&request.to_be_bytes());
+    key[16..].copy_from_slice(&rest.to_be_bytes());
+    key
+}
+
+fn parts(key: &[u8]) -> (u128, u64) {
+    let (request, rest) = key.split_at(16);
+    (
+        u128::from_be_bytes(request.try_into().unwrap_or_default()),
+        u64::from_be_bytes(rest.try_into().unwrap_or_default()),
+    )
+}
+
+fn source_first(source: u8, row: i64) -> u64 {
+    u64::from(source) << 56 | row as u64
+}
+
+/// Adds an earlier run's rows. Those with no answer are there too, since they hold a place among their twins.
+async fn push_answers(
+    store: &Store,
+    plan: &Plan,
+    (source, run): (u8, &runs::Stored),
+    sieve: &Sieve,
+    sorter: &mut Sorter,
+) -> Result<()> {
+    let reading = async {
+        let (earlier, _) = runs::plan(&mut *store.read().await?, run.id).await?;
+        let last_page = journal::last_stepped_page(&mut *store.read().await?, run.id).await?;
+        let (dataset, rows) = (
+            run.dataset.filter(|_| earlier.per_row),
+            last_page.map_or(0, |page| *page::rows(page).end()).min(run.rows),
+        );
+        let (mut read, mut steps, mut steps_through) = (0, HashMap::<i64, Vec<Step>>::new(), 0);
+        while read < rows {
+            let chunk = datasets::rows_after(&mut *store.read().await?, dataset, read, rows).await?;
+            for (request, row) in requests(&earlier, chunk, &mut read).filter(|&(request, _)| sieve.may_have(request)) {
+                if row > steps_through {
+                    let (mut db, first) = (store.read().await?, page::of(row));
+                    let last = journal::steps_reach(&mut db, run.id, first).await?.unwrap_or(first);
+                    (steps, steps_through) = (HashMap::new(), *page::rows(last).end());
+                    for step in journal::steps(&mut db, run.id, first..=last).await? {
+                        steps.entry(step.row).or_default().push(step);
+                    }
+                }
+                let steps = reuse::answers(plan, &earlier, steps.remove(&row).unwrap_or_default());
+                sorter.push(&key(request, source_first(source, row)), &Steps { steps }.encode_to_vec())?;
+            }
+        }
+        Ok(())
+    };
+    match reading.await {
+        // It was deleted meanwhile.
+        Err(store::Error::Missing(_)) => Ok(()),
+        outcome => outcome,
+    }
+}
+
+/// From the order of request, source and row to that of request, place and source. A new row's value is its number.
+fn by_place(mut entries: Sorted) -> Result<Sorted> {
+    let (mut sorter, mut twins, mut place) = (Sorter::new(), None, 0);
+    while let Some((found, answers)) = entries.next()? {
+        let (request, rest) = parts(found);
+        let (source, row) = (rest >> 56, (rest << 8 >> 8).to_be_bytes());
+        place = if twins.replace((request, source)) == Some((request, source)) { place + 1 } else { 0 };
+        let value = if source == u64::from(NEW) { &row } else { answers };
+        if !value.is_empty() {
+            sorter.push(&key(request, place << 8 | source), value)?;
+        }
+    }
+    drop(entries);
+    sorter.finish()
+}
+
+/// Gives each new row the answers at its request and place, each from the latest run that has it.
+fn pair(mut entries: Sorted) -> Result<Sorted> {
+    let (mut sorter, mut current, mut answers) = (Sorter::new(), None, Steps::default());
+    while let Some((found, value)) = entries.next()? {
+        let (request, rest) = parts(found);
+        if current.replace((request, rest >> 8)) != Some((request, rest >> 8)) {
+            answers.steps.clear();
+        }
+        if rest as u8 != NEW {
+            answers.steps.extend(Steps::decode(value)?.steps.into_iter().skip(answers.steps.len()));
+        } else if !answers.steps.is_empty() {
+            sorter.push(value, &answers.encode_to_vec())?;
+        }
+    }
+    drop(entries);
+    sorter.finish()
+}

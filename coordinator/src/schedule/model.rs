@@ -1,0 +1,45 @@
+//! What the leader knows of one model, whichever runs use it.
+
+use rowcall_core::{
+    config::Config,
+    governor::{Governor, Ticket},
+};
+use rowcall_proto::internal::{Ending, Outcome};
+
+/// A setback is given as the reason for waiting for this many milliseconds.
+const SETBACK_SHOWN: i64 = 10_000;
+
+pub struct Model {
+    pub governor: Governor,
+    pub timeout_seconds: u32,
+    /// When the governor lets the job that it last held back start.
+    pub paced_until: i64,
+    setback: Option<(i64, String)>,
+}
+
+impl Model {
+    pub fn new(config: &Config, name: &str) -> Self {
+        let model = config.models.get(name).cloned().unwrap_or_default();
+        let governor = Governor::new(model.concurrency(), config.rates(&model));
+        Self { governor, timeout_seconds: model.timeout_seconds(), paced_until: 0, setback: None }
+    }
+
+    pub fn count_setback(&mut self, ticket: &Ticket, ending: &Ending, now: i64) {
+        let is_throttled = ending.outcome() == Outcome::Throttled;
+        if is_throttled {
+            self.governor.count_refusal(ticket, Some(ending.retry_after).filter(|&wait| wait > 0), now);
+        } else if ending.outcome() == Outcome::TimedOut {
+            self.governor.count_timeout(ticket, now);
+        }
+        let waits_for = if is_throttled { "the provider's rate limit" } else { "the provider, to try again" };
+        self.setback = Some((now, format!("waiting for {waits_for}: {}", ending.reason)));
+    }
+
+    pub fn recent_setback(&self, now: i64) -> Option<&str> {
+        self.setback.as_ref().filter(|(time, _)| now - time < SETBACK_SHOWN).map(|(_, reason)| reason.as_str())
+    }
+
+    pub fn last_setback(&self) -> &str {
+        self.setback.as_ref().map_or("waiting to try rows again", |(_, reason)| reason)
+    }
+}

@@ -1,0 +1,96 @@
+//! What a run would cost, added up a row at a time.
+
+use rowcall_proto::{
+    internal::Plan,
+    v1::{Estimate, Step},
+};
+
+use crate::{
+    credits,
+    governor::{Load, Rates},
+    job::{self, Size},
+    limits, schema,
+};
+
+/// Until calls have been measured, an answer is taken to be this long, or the most that it may be.
+const USUAL_OUTPUT_TOKENS: i32 = 250;
+/// How long a token of an answer that is sent back for repair is taken to be, at the most.
+const TOKEN_BYTES: usize = 8;
+
+pub struct Estimator<'a> {
+    plan: &'a Plan,
+    estimate: Estimate,
+    /// As guessed from the text: of the calls to be made, and of those that were measured.
+    input_tokens: i64,
+    guessed_for_measured: i64,
+    /// Sums.
+    measured: Step,
+}
+
+impl<'a> Estimator<'a> {
+    pub fn new(plan: &'a Plan) -> Self {
+        Self {
+            plan,
+            estimate: Estimate::default(),
+            input_tokens: 0,
+            guessed_for_measured: 0,
+            measured: Step::default(),
+        }
+    }
+
+    /// `cells` is `None` for a row that is skipped, and `bought` are the answers that it would take over.
+    pub fn count(&mut self, cells: Option<&[String]>, bought: &[Step]) {
+        let (plan, estimate) = (self.plan, &mut self.estimate);
+        estimate.rows += 1;
+        let Some(cells) = cells else { return estimate.skipped += 1 };
+        let (size, calls) = (Size::of(plan, cells), job::answers_left(plan, bought));
+        for step in bought {
+            estimate.measured_calls += 1;
+            self.guessed_for_measured += size.usual_tokens;
+            let add = |sum: &mut i64, count| *sum = sum.saturating_add(count);
+            add(&mut self.measured.input_tokens, step.input_tokens);
+            add(&mut self.measured.cached_input_tokens, step.cached_input_tokens);
+            add(&mut self.measured.output_tokens, step.output_tokens);
+            add(&mut self.measured.duration_microseconds, step.duration_microseconds);
+        }
+        estimate.reused += i64::from(calls == 0);
+        estimate.calls += calls;
+        self.input_tokens += calls * size.usual_tokens;
+
+        let worst = |size: Size| plan.targets.iter().map(|target| size.worst_charge(plan, target)).max().unwrap_or(0);
+        let repair = size
+            .with_text(plan.max_output_tokens as usize * TOKEN_BYTES + 4 * limits::REASON_CHARS + schema::REPAIR.len());
+        let repairs = if plan.schema.is_empty() { 0 } else { job::REPAIRS as i64 * worst(repair) };
+        let row = calls.saturating_mul(worst(size) + repairs);
+        estimate.worst_case_microcredits = estimate.worst_case_microcredits.saturating_add(row);
+    }
+
+    pub fn finish(self, concurrency: usize, rates: Rates) -> Estimate {
+        let Self { plan, estimate, measured, .. } = self;
+        let is_measured = estimate.measured_calls > 0;
+        let by_call = |sum: i64| sum as f64 * estimate.calls as f64 / estimate.measured_calls as f64;
+        let by_text =
+            |sum: i64| (sum as f64 * self.input_tokens as f64 / self.guessed_for_measured.max(1) as f64) as i64;
+        let most_output = estimate.calls.saturating_mul(plan.max_output_tokens.into());
+        let mut all = Step { input_tokens: self.input_tokens, ..Step::default() };
+        all.output_tokens = most_output.min(estimate.calls * i64::from(USUAL_OUTPUT_TOKENS));
+        if is_measured {
+            (all.input_tokens, all.cached_input_tokens) =
+                (by_text(measured.input_tokens), by_text(measured.cached_input_tokens));
+            all.output_tokens = by_call(measured.output_tokens) as i64;
+        }
+        let mut price = plan.targets.first().and_then(|target| target.price).unwrap_or_default();
+        price.per_call = price.per_call.saturating_mul(estimate.calls);
+
+        let output_tokens = if rates.refunds_output { all.output_tokens } else { most_output };
+        let paced = rates.times(Load { calls: estimate.calls, input_tokens: all.input_tokens, output_tokens });
+        let calling =
+            by_call(measured.duration_microseconds) / 1e3 / estimate.calls.clamp(1, concurrency as i64) as f64;
+        Estimate {
+            expected_microcredits: credits::cost(&price, &all).min(estimate.worst_case_microcredits),
+            expected_seconds: is_measured.then(|| paced.into_iter().fold(calling, f64::max) / 1e3),
+            concurrency: concurrency as i32,
+            ..estimate
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! What one row's job carries, how large its next call is, and when it has ended.
+
+use rowcall_proto::{
+    internal::{Plan, Target},
+    v1::{Row, Step},
+};
+
+use crate::{credits, files::File, governor::Load, limits, one_line, schema, template};
+
+/// Calls that may be made to mend one answer that does not fit the schema.
+pub const REPAIRS: usize = 2;
+
+pub(crate) fn blank_nulls(row: &mut Row) {
+    for &index in &row.json_cells {
+        if let Some(cell) = row.cells.get_mut(index as usize).filter(|cell| *cell == "null") {
+            cell.clear();
+        }
+    }
+}
+
+/// The cells that a row's job carries, or `None` if the row is skipped because all of them are empty.
+pub fn cells(plan: &Plan, mut row: Row) -> Option<Vec<String>> {
+    blank_nulls(&mut row);
+    let take = |(place, &column): (u32, &u32)| {
+        let file = row.files.iter_mut().find(|file| file.cell == column && plan.file_cells.contains(&place));
+        let cell = file.map(|file| &mut file.data_url).or(row.cells.get_mut(column as usize));
+        cell.map(std::mem::take).unwrap_or_default()
+    };
+    let cells: Vec<String> = (0..).zip(&plan.named_columns).map(take).collect();
+    (cells.is_empty() || cells.iter().any(|cell| !cell.trim().is_empty())).then_some(cells)
+}
+
+/// How much a call sends.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Size {
+    pub bytes: usize,
+    /// No tokenizer makes more tokens than a text has bytes.
+    pub worst_tokens: i64,
+    pub usual_tokens: i64,
+}
+
+impl Size {
+    /// Of a job's call that is no repair.
+    pub fn of(plan: &Plan, cells: &[String]) -> Self {
+        let bytes = template::rendered_bytes(plan.system.as_ref(), cells)
+            + template::rendered_bytes(plan.prompt.as_ref(), cells);
+        let (mut files, named) = (Self::default(), plan.prompt.iter().flat_map(|prompt| &prompt.cells));
+        for &place in named.filter(|place| plan.file_cells.contains(place)) {
+            if let Some(file) = cells.get(place as usize).and_then(|cell| File::parse(cell)) {
+                files.bytes += file.url.len();
+                files.worst_tokens += file.worst_tokens();
+                files.usual_tokens += file.usual_tokens();
+            }
+        }
+        // A provider may show the model the schema, and so may we.
+        let schema = if plan.schema.is_empty() { 0 } else { schema::INSTRUCTION.len() + 2 * plan.schema.len() };
+        files.with_text(bytes - files.bytes + schema)
+    }
+
+    pub fn with_text(self, bytes: usize) -> Self {
+        Self {
+            bytes: self.bytes + bytes,
+            worst_tokens: self.worst_tokens + bytes as i64,
+            usual_tokens: self.usual_tokens + credits::guess_tokens(bytes),
+        }
+    }
+
+    /// Of the call that follows these steps.
+    pub fn after(self, steps: &[Step]) -> Self {
+        to_repair(steps)
+            .map_or(self, |step| self.with_text(step.text.len() + step.failure.len() + schema::REPAIR.len()))
+    }
+
+    /// What a call of this size takes from a provider's limits.
+    pub fn load(self, plan: &Plan) -> Load {
+        Load { calls: 1, input_tokens: self.usual_tokens, output_tokens: plan.max_output_tokens.into() }
+    }
+
+    /// The most that a call of this size can be charged.
+    pub fn worst_charge(self, plan: &Plan, target: &Target) -> i64 {
+        credits::worst_case(&target.price.unwrap_or_default(), self.worst_tokens, plan.max_output_tokens)
+    }
+}
+
+/// Why a job can never be sent.
+pub fn fault(plan: &Plan, cells: &[String], size: Size) -> Option<String> {
+    if size.bytes > limits::PROMPT_BYTES {
+        return Some(format!("the prompt is larger than the limit of {}", limits::mib(limits::PROMPT_BYTES)));
+    }
+    let mut files = plan.file_cells.iter().filter_map(|&place| cells.get(place as usize));
+    let cell = files.find(|cell| !cell.trim().is_empty() && File::parse(cell).is_none())?;
+    Some(format!("a cell under `files` is no image or PDF: {}", one_line(cell)))
+}
+
+/// The answers that a job with these finished steps still lacks.
+pub fn answers_left(plan: &Plan, steps: &[Step]) -> i64 {
+    i64::from(plan.answers) - steps.iter().filter(|step| step.failure.is_empty()).count() as i64
+}
+
+/// The answer that the next call is to mend. A row that ran out of repairs and is retried starts afresh.
+pub fn to_repair(steps: &[Step]) -> Option<&Step> {
+    let unfit = steps.iter().rev().take_while(|step| step.repairable).count();
+    steps.last().filter(|_| unfit % (REPAIRS + 1) != 0)
+}

@@ -1,0 +1,45 @@
+//! What runs and requests are known by, and which bought answers a new run may take over.
+
+use prost::Message;
+use rowcall_proto::{
+    internal::{Plan, Target},
+    v1::Step,
+};
+use sha2::{Digest, Sha256};
+
+fn hash(plan: Plan) -> Sha256 {
+    // A new price does not make the answers any different.
+    let targets = plan.targets.into_iter().map(|target| Target { price: None, ..target }).collect();
+    Sha256::new_with_prefix(Plan { targets, ..plan }.encode_length_delimited_to_vec())
+}
+
+/// Equal for the same run. `dataset` is the fingerprint of its input.
+pub fn fingerprint(plan: &Plan, dataset: &[u8], rows: i64) -> Vec<u8> {
+    hash(plan.clone()).chain_update(rows.to_be_bytes()).chain_update(dataset).finalize().to_vec()
+}
+
+/// Equal for runs that make the same request of the same cells.
+pub fn recipe(plan: &Plan) -> Vec<u8> {
+    let mut plan = Plan { answers: 0, named_columns: Vec::new(), output_columns: Vec::new(), ..plan.clone() };
+    plan.targets.truncate(1);
+    hash(plan).finalize().to_vec()
+}
+
+/// With the recipe, this names a row's request.
+pub fn request(cells: &[String]) -> u128 {
+    let add = |hash: Sha256, cell: &String| hash.chain_update((cell.len() as u64).to_be_bytes()).chain_update(cell);
+    let hash = cells.iter().fold(Sha256::new(), add).finalize();
+    u128::from_be_bytes(std::array::from_fn(|index| hash[index]))
+}
+
+/// The answers among one row's steps in an `earlier` run that `plan` may take over: no failures, and none from a
+/// model that it would not have asked.
+pub fn answers(plan: &Plan, earlier: &Plan, steps: Vec<Step>) -> Vec<Step> {
+    let take_over = |step: Step| {
+        let theirs = earlier.targets.iter().find(|target| step.model.is_empty() || target.model == step.model)?;
+        let ours = plan.targets.iter().find(|ours| Target { price: theirs.price, ..(*ours).clone() } == *theirs)?;
+        let model = if plan.targets.len() > 1 { ours.model.clone() } else { String::new() };
+        Some(Step { charged_microcredits: 0, reused: true, model, ..step })
+    };
+    steps.into_iter().filter(|step| step.failure.is_empty()).filter_map(take_over).take(plan.answers as usize).collect()
+}

@@ -1,0 +1,120 @@
+//! A provider that is called over HTTP, in one of three formats.
+
+use rowcall_core::{
+    credits, one_line,
+    providers::{Provider, Service, Wire},
+    schema::Schema,
+};
+use rowcall_proto::{
+    internal::{Ending, Outcome, Plan, Quota, Target, Unit},
+    v1::Step,
+};
+use serde_json::{Map, Value};
+
+use super::{
+    Call, Model, chat_completions, faults,
+    http::Endpoint,
+    messages, quotas, responses,
+    wire::{Answer, End, Fields, Reading},
+};
+use crate::prompt::Shape;
+
+/// More than any call can use. It keeps sums of a faulty provider's counts within 64 bits.
+const MOST_TOKENS: i64 = 1 << 31;
+
+pub struct Remote {
+    provider: Provider,
+    endpoint: Endpoint,
+}
+
+impl Remote {
+    pub fn new(provider: Provider) -> Result<Self, String> {
+        Ok(Self { endpoint: Endpoint::new(&provider)?, provider })
+    }
+
+    /// The fields that are the same in each of a run's requests, and what its prompts need.
+    pub fn prepare(&self, plan: &Plan, target: &Target, schema: Option<&Schema>) -> (Map<String, Value>, Shape) {
+        let (wire, service) = (self.provider.kind, self.provider.service());
+        let (sampling, limit) = (plan.sampling.clone().unwrap_or_default(), plan.max_output_tokens);
+        let mut fields = Fields(serde_json::from_str(&target.parameters).unwrap_or_default());
+        fields.set("model", Some(target.model_id.as_str()));
+        match wire {
+            Wire::ChatCompletions => chat_completions::set(&mut fields, &self.provider, &sampling, limit),
+            Wire::Responses => responses::set(&mut fields, &sampling, limit),
+            Wire::Messages => messages::set(&mut fields, &sampling, limit),
+        }
+        let shows_schema = schema.is_some_and(|schema| !match wire {
+            _ if target.schema_in_prompt => false,
+            Wire::ChatCompletions => chat_completions::set_schema(&mut fields, service, &schema.value),
+            Wire::Responses => responses::set_schema(&mut fields, &schema.value),
+            Wire::Messages => messages::set_schema(&mut fields, &schema.value),
+        });
+        (fields.0, Shape { shows_schema, marks_shared: wire == Wire::Messages || service == Service::OpenRouter })
+    }
+
+    pub async fn call(&self, model: &Model, call: &Call<'_>, quotas: &mut Vec<Quota>) -> Result<Step, Ending> {
+        let wire = self.provider.kind;
+        let mut body = Vec::with_capacity(call.prompt.text_bytes() + 256);
+        match wire {
+            Wire::ChatCompletions => serde_json::to_writer(&mut body, &chat_completions::request(model, call)),
+            Wire::Responses => serde_json::to_writer(&mut body, &responses::request(model, call)),
+            Wire::Messages => serde_json::to_writer(&mut body, &messages::request(model, call)),
+        }
+        .map_err(|error| Ending::new(Outcome::Failed, error.to_string()))?;
+
+        let header = (wire == Wire::Messages).then(|| messages::version(model));
+        let reply = self.endpoint.post(body, header, call.timeout).await?;
+        *quotas = quotas::read(&reply.headers);
+        if reply.status != 200 {
+            return Err(unless_too_large(faults::classify(&self.endpoint, &reply, None), call, quotas));
+        }
+        let reading = match wire {
+            Wire::ChatCompletions => chat_completions::read(&reply.body),
+            Wire::Responses => responses::read(&reply.body),
+            Wire::Messages => messages::read(&reply.body),
+        };
+        let fault = match reading {
+            Ok(Reading::Answer(answer)) => return Ok(step(answer, call)),
+            Ok(Reading::Error(error)) => return Err(faults::classify(&self.endpoint, &reply, Some(error))),
+            Ok(Reading::Nothing) => "the reply holds no answer".to_owned(),
+            Err(error) => self.endpoint.redact(format!("the reply is not in the provider's format: {error}")),
+        };
+        Err(Ending { unconfirmed: true, ..Ending::new(Outcome::Retry, fault) })
+    }
+}
+
+/// Waiting does not help a call that was refused although its quota was full, and that needs more than all of it.
+fn unless_too_large(ending: Ending, call: &Call<'_>, quotas: &[Quota]) -> Ending {
+    let is_passed = |quota: &&Quota| {
+        quota.unit() == Unit::Tokens && call.tokens > quota.limit && quota.remaining >= quota.limit / 2
+    };
+    let Some(quota) = quotas.iter().find(is_passed).filter(|_| ending.outcome() == Outcome::Throttled) else {
+        return ending;
+    };
+    let (tokens, limit) = (call.tokens, quota.limit);
+    let reason = format!(
+        "the row needs about {tokens} tokens with max_output_tokens, and the provider's limit is {limit}: {}",
+        ending.reason
+    );
+    Ending { kind: ending.kind, ..Ending::new(Outcome::Failed, reason) }
+}
+
+fn step(answer: Answer, call: &Call<'_>) -> Step {
+    let count = |given: Option<i64>, bytes| {
+        given.filter(|&count| count >= 0).unwrap_or(credits::guess_tokens(bytes)).min(MOST_TOKENS)
+    };
+    Step {
+        input_tokens: count(answer.input_tokens, call.prompt.text_bytes()),
+        cached_input_tokens: count(answer.cached_input_tokens, 0),
+        output_tokens: count(answer.output_tokens, answer.text.len()),
+        truncated: matches!(answer.end, End::CutOff),
+        failure: match answer.end {
+            End::Whole | End::CutOff => String::new(),
+            End::Refused(words) => format!("the model refused: {}", one_line(&words)),
+            End::Filtered => "the provider's content filter stopped the answer".to_owned(),
+            End::Unfinished(word) => format!("the provider stopped the answer early: {}", one_line(&word)),
+        },
+        text: answer.text,
+        ..Step::default()
+    }
+}

@@ -1,0 +1,102 @@
+//! What the providers' formats have in common. Each sends only what is set, and reads replies leniently: any field
+//! may be missing or null.
+
+use rowcall_proto::v1::Sampling;
+use serde::Serialize;
+use serde_json::{Map, Value};
+
+use crate::prompt::{Part, Prompt};
+
+#[derive(Serialize)]
+pub struct Turn<'a> {
+    pub role: &'static str,
+    pub content: Content<'a>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+pub enum Content<'a> {
+    Text(&'a str),
+    Parts(Vec<Value>),
+}
+
+/// How a format writes a part.
+pub type WritePart = fn(&Part<'_>) -> Value;
+
+impl<'a> Content<'a> {
+    /// Plain text where that will do, since some servers take nothing else.
+    pub fn of(parts: &'a [Part<'_>], write: WritePart) -> Option<Self> {
+        match parts {
+            [] => None,
+            [Part::Text(text)] => Some(Self::Text(text)),
+            _ => Some(Self::Parts(parts.iter().map(write).collect())),
+        }
+    }
+}
+
+/// All turns after the system's.
+pub fn turns<'a>(prompt: &'a Prompt<'_>, write: WritePart) -> impl Iterator<Item = Turn<'a>> {
+    let user = Content::of(&prompt.user, write).unwrap_or(Content::Text(""));
+    let repair = prompt.repair.iter().flat_map(|(answer, fault)| [("assistant", *answer), ("user", fault)]);
+    let repair = repair.map(|(role, text)| Turn { role, content: Content::Text(text) });
+    [Turn { role: "user", content: user }].into_iter().chain(repair)
+}
+
+#[derive(Default)]
+pub struct Fields(pub Map<String, Value>);
+
+impl Fields {
+    pub fn set(&mut self, name: &str, value: Option<impl Into<Value>>) {
+        self.0.extend(value.map(|value| (name.to_owned(), value.into())));
+    }
+
+    /// Keeps what the model's own parameters have put in that object.
+    pub fn set_in(&mut self, object: &str, name: &str, value: Option<impl Into<Value>>) {
+        let Some(value) = value else { return };
+        let object = self.0.entry(object).or_insert(Value::Null);
+        if !object.is_object() {
+            *object = Map::new().into();
+        }
+        object[name] = value.into();
+    }
+
+    /// `stop` is the format's name for that setting.
+    pub fn set_sampling(&mut self, sampling: &Sampling, stop: &str) {
+        self.set("temperature", sampling.temperature);
+        self.set("top_p", sampling.top_p);
+        self.set("top_k", sampling.top_k);
+        self.set(stop, Some(sampling.stop.clone()).filter(|stop| !stop.is_empty()));
+    }
+}
+
+pub fn effort(sampling: &Sampling) -> Option<&str> {
+    Some(sampling.reasoning_effort.as_str()).filter(|effort| !effort.is_empty())
+}
+
+/// What a reply with status 200 holds.
+pub enum Reading {
+    Answer(Answer),
+    Error(Value),
+    Nothing,
+}
+
+#[derive(Default)]
+pub struct Answer {
+    pub text: String,
+    pub end: End,
+    /// The cached ones too.
+    pub input_tokens: Option<i64>,
+    pub cached_input_tokens: Option<i64>,
+    pub output_tokens: Option<i64>,
+}
+
+#[derive(Default)]
+pub enum End {
+    #[default]
+    Whole,
+    CutOff,
+    Refused(String),
+    Filtered,
+    /// In the provider's own word.
+    Unfinished(String),
+}
