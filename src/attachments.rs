@@ -18,6 +18,11 @@ use rowcall_proto::v1;
 
 const EXTENSIONS: [&str; 6] = ["png", "jpg", "jpeg", "gif", "webp", "pdf"];
 
+pub fn is_file_name(cell: &str) -> bool {
+    let extension = cell.trim_end().rsplit_once('.').map_or("", |(_, extension)| extension);
+    EXTENSIONS.iter().any(|known| known.eq_ignore_ascii_case(extension)) && File::parse(cell).is_none()
+}
+
 #[derive(Clone)]
 pub struct Attachments {
     /// The index and the name of each column that holds files.
@@ -39,11 +44,7 @@ impl Attachments {
 
     /// A web address does not count, since a prompt may well be about the address.
     pub fn is_file(&self, cell: &str) -> bool {
-        let extension = cell.trim_end().rsplit('.').next().unwrap_or_default();
-        match File::parse(cell) {
-            Some(file) => file.inline.is_some(),
-            None => EXTENSIONS.iter().any(|known| known.eq_ignore_ascii_case(extension)) && self.path(cell).is_file(),
-        }
+        File::parse(cell).is_some_and(|file| file.inline.is_some()) || (is_file_name(cell) && self.path(cell).is_file())
     }
 
     /// The files that the cells of row `number` name.

@@ -6,7 +6,13 @@ use anyhow::{Context, Result, ensure};
 use rowcall_core::{plan::Draft, prompt_file::PromptFile, providers::LOCAL};
 use rowcall_proto::v1::{PromptSpec, SubmitRunRequest};
 
-use crate::{args, attachments::Attachments, client::Client, files, show, upload::Input};
+use crate::{
+    args,
+    attachments::{Attachments, is_file_name},
+    client::Client,
+    files, show,
+    upload::Input,
+};
 
 pub struct Request {
     /// With no dataset yet.
@@ -76,7 +82,13 @@ fn attach_files(spec: &mut PromptSpec, input: &mut Input, are_listed: bool) -> R
     if !are_listed {
         let (named, rows) = (Draft::new(spec, Some(&columns))?.prompt_columns(), input.first_rows()?);
         let holds_files = |column: &usize| rows.iter().any(|row| attachments.is_file(&row.cells[*column]));
-        spec.files = named.into_iter().filter(holds_files).map(|column| columns[column].clone()).collect();
+        let (of_files, of_text): (Vec<_>, Vec<_>) = named.into_iter().partition(holds_files);
+        for column in
+            of_text.into_iter().filter(|&column| rows.first().is_some_and(|row| is_file_name(&row.cells[column])))
+        {
+            show::note(format!("The cells of {} go as text: no such files are beside the input", columns[column]));
+        }
+        spec.files = of_files.into_iter().map(|column| columns[column].clone()).collect();
         if !spec.files.is_empty() {
             let names = show::names(&spec.files);
             show::note(format!(

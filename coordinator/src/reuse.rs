@@ -4,30 +4,28 @@
 //! keep their own answers. Nothing is indexed while runs go, which would slow every run for the sake of a few:
 //! the earlier runs' rows and the new ones are sorted together when they are needed. All of this blocks its thread.
 
+mod take_over;
+
 use std::collections::HashMap;
 
 use prost::Message;
-use rowcall_core::{job, limits, output, reuse};
+use rowcall_core::{job, limits, reuse};
 use rowcall_proto::{
     internal::{Plan, Steps},
-    v1::{Row, RowStatus, Step},
+    v1::{Row, Step},
 };
 
+pub use self::take_over::take_over;
 use crate::{
-    page::{self, Masks},
+    page,
     sort::{Sorted, Sorter},
-    store::{
-        self, Db, Result, Store,
-        batch::{self, Batch, PageChange},
-        datasets, journal, runs,
-    },
+    store::{self, Db, Result, Store, datasets, journal, runs},
 };
 
 /// The source of the new run's own rows, which sort behind those of all earlier runs.
 const NEW: u8 = u8::MAX;
 const SIEVE_BITS_PER_ROW: usize = 32;
 const MOST_SIEVE_BITS: usize = 1 << 27;
-const WRITE_BYTES: usize = 1 << 20;
 
 /// The earlier runs that may have answers for `plan`, newest first.
 pub async fn sources(db: &mut Db, space: &str, plan: &Plan) -> Result<Vec<runs::Stored>> {
@@ -69,38 +67,6 @@ impl Bought {
         let row = i64::from_be_bytes(key.try_into().unwrap_or_default());
         let steps = Steps::decode(answers)?.steps;
         Ok(Some((row, steps.into_iter().map(|step| Step { row, ..step }).collect())))
-    }
-
-    /// Writes them into a run that is still hidden, with a result for each row that lacks no answer.
-    pub async fn write(mut self, store: &Store, plan: &Plan, run: &mut runs::Stored) -> Result<()> {
-        let mut next = self.next()?;
-        while next.is_some() {
-            let (mut batch, mut steps, mut results, mut bytes) = (Batch::default(), Vec::new(), Vec::new(), 0);
-            while let Some(page) = next.as_ref().map(|(row, _)| page::of(*row)).filter(|_| bytes < WRITE_BYTES) {
-                let mut masks = Masks::default();
-                while let Some((row, answers)) = next.take_if(|(row, _)| page::of(*row) == page) {
-                    masks.stepped |= page::bit(row);
-                    if job::answers_left(plan, &answers) == 0 {
-                        let result = output::result(row, answers.clone(), None);
-                        masks.ended |= page::bit(row);
-                        run.progress.reused += 1;
-                        run.progress.succeeded += i64::from(result.status() == RowStatus::Ok);
-                        run.progress.truncated += i64::from(result.status() == RowStatus::Truncated);
-                        results.push(result);
-                    }
-                    bytes += answers.iter().map(Message::encoded_len).sum::<usize>();
-                    steps.extend(answers);
-                    next = self.next()?;
-                }
-                batch.pages.push(PageChange { run: run.id, page, masks, jobs: Vec::new() });
-            }
-            batch.journal(run.id, &mut run.progress, steps.into_iter(), results.into_iter());
-            let mut db = store.write().await?;
-            runs::touch(&mut db, run.id).await?;
-            batch::write(&mut db, &batch).await?;
-            db.commit().await?;
-        }
-        Ok(())
     }
 }
 

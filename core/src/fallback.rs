@@ -11,7 +11,9 @@ use crate::lease;
 pub(crate) const FAILURES: u32 = 3;
 /// They must also have gone on for this long: errors come back sooner than answers do.
 const FAILING_FOR: i64 = 500;
-/// The same for refusals, which under a limit by the minute can last for a minute.
+/// This many need not, if no call is left that could still be answered.
+const MANY_FAILURES: u32 = 20;
+/// Refusals must have gone on for this long, since under a limit by the minute they can last for a minute.
 const REFUSING_FOR: i64 = 90_000;
 const FIRST_PROBE_AFTER: i64 = 5_000;
 const LONGEST_BETWEEN_PROBES: i64 = 60_000;
@@ -102,11 +104,12 @@ impl Fallback {
         }
         health.failures = health.failures.saturating_add(1);
         let (lasted, is_blocked) = (now - health.failing_since, ending.outcome() == Outcome::Blocked);
-        let is_down = match ending.outcome() {
-            Outcome::Throttled => lasted + ending.retry_after >= REFUSING_FOR && in_flight < health.failures.into(),
-            _ => health.failures >= FAILURES && lasted >= FAILING_FOR && in_flight < health.failures.into(),
+        let is_lasting = match ending.outcome() {
+            Outcome::Throttled => lasted + ending.retry_after >= REFUSING_FOR,
+            _ if in_flight == 0 && health.failures >= MANY_FAILURES => true,
+            _ => health.failures >= FAILURES && lasted >= FAILING_FOR,
         };
-        if is_blocked || is_down {
+        if is_blocked || (is_lasting && in_flight < health.failures.into()) {
             let first = (now + FIRST_PROBE_AFTER, FIRST_PROBE_AFTER);
             let (probe_at, between_probes) =
                 health.down.as_ref().map_or(first, |down| (down.probe_at, down.between_probes));

@@ -9,6 +9,8 @@ const WORST_IMAGE_TOKENS: i64 = 50_000;
 const WORST_PDF_TOKENS: i64 = 1_000_000;
 const USUAL_IMAGE_TOKENS: i64 = 1_200;
 const USUAL_PDF_TOKENS: i64 = 10_000;
+/// A small PDF has few pages.
+const PDF_BYTES_PER_TOKEN: i64 = 20;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct File<'a> {
@@ -39,6 +41,7 @@ impl<'a> File<'a> {
     }
 
     pub fn usual_tokens(self) -> i64 {
-        if self.is_pdf { USUAL_PDF_TOKENS } else { USUAL_IMAGE_TOKENS }
+        let by_size = self.inline.map_or(USUAL_PDF_TOKENS, |(_, data)| data.len() as i64 / PDF_BYTES_PER_TOKEN);
+        if self.is_pdf { by_size.clamp(USUAL_IMAGE_TOKENS, USUAL_PDF_TOKENS) } else { USUAL_IMAGE_TOKENS }
     }
 }

@@ -47,6 +47,8 @@ pub struct Ticket {
     load: Load,
     /// All that has been sent, with this one.
     sent: Load,
+    /// How often the same call had been refused.
+    pub refusals: u32,
 }
 
 pub struct Governor {
@@ -59,6 +61,9 @@ pub struct Governor {
     /// Jobs that workers hold.
     in_use: usize,
     answers: u32,
+    /// The fewest times that any answered call was refused first. Where even that is above 0, calls have been
+    /// refused whatever their speed, and so those refusals teach nothing.
+    toll: Option<u32>,
     /// A running mean.
     call_time: f64,
 }
@@ -67,7 +72,7 @@ impl Governor {
     pub fn new(concurrency: Option<usize>, rates: Rates) -> Self {
         let (quotas, refusals, plateau, sent) = Default::default();
         let pace = Pace::new(rates);
-        Self { concurrency, pace, quotas, refusals, plateau, sent, in_use: 0, answers: 0, call_time: 0.0 }
+        Self { concurrency, pace, quotas, refusals, plateau, sent, in_use: 0, answers: 0, toll: None, call_time: 0.0 }
     }
 
     /// How many calls may be in flight.
@@ -129,12 +134,16 @@ impl Governor {
 
     /// For a call that an earlier leader sent.
     pub fn ticket(&self, load: Load, now: i64) -> Ticket {
-        Ticket { at: now, crowd: self.in_use.min(self.window(now)).max(1), load, sent: self.sent }
+        Ticket { at: now, crowd: self.in_use.min(self.window(now)).max(1), load, sent: self.sent, refusals: 0 }
     }
 
     pub fn count_answer(&mut self, ticket: &Ticket, used: Load, time: f64, now: i64) {
         self.answers = self.answers.saturating_add(1);
         self.call_time += (time - self.call_time) / f64::from(self.answers).min(self.in_use.max(16) as f64);
+        if self.toll.is_none() && ticket.refusals > 0 {
+            self.refusals = Refusals::default();
+        }
+        self.toll = Some(self.toll.map_or(ticket.refusals, |toll| toll.min(ticket.refusals)));
         self.pace.count_answer(ticket.load, used);
         self.quotas.count_answer(used);
         self.refusals.count_answer(ticket, self.call_time + WAY);
@@ -146,8 +155,16 @@ impl Governor {
     }
 
     pub fn count_refusal(&mut self, ticket: &Ticket, retry_after: Option<i64>, now: i64) {
+        if Some(ticket.refusals) < self.toll {
+            return;
+        }
         let call_time = self.call_time + WAY;
         self.refusals.count_refusal(&Refusal { ticket, retry_after, sent: self.sent.calls, call_time, now });
+    }
+
+    /// A call was counted, and its job came back without making it.
+    pub fn count_unmade(&mut self) {
+        self.refusals.count_unmade();
     }
 
     pub fn count_timeout(&mut self, ticket: &Ticket, now: i64) {

@@ -49,6 +49,22 @@ fn list(texts: Option<Texts>) -> Vec<String> {
     }
 }
 
+/// In `type: [string, null]`, YAML reads the type's name as a value.
+fn name_null_types(schema: Value) -> Value {
+    let name = |kind: Value| if kind.is_null() { "null".into() } else { kind };
+    let field = |(key, value): (String, Value)| match (key.as_str(), value) {
+        ("type", Value::Array(kinds)) => (key, kinds.into_iter().map(name).collect()),
+        ("type", Value::Null) => (key, name(Value::Null)),
+        ("const" | "enum" | "default" | "examples", value) => (key, value),
+        (_, value) => (key, name_null_types(value)),
+    };
+    match schema {
+        Value::Object(fields) => Value::Object(fields.into_iter().map(field).collect()),
+        Value::Array(items) => items.into_iter().map(name_null_types).collect(),
+        other => other,
+    }
+}
+
 impl PromptFile {
     pub fn parse(text: &str) -> Result<Self, Invalid> {
         // Or `enum: [yes, no]` in a schema would be two booleans.
@@ -74,7 +90,7 @@ impl PromptFile {
             per_row: self.per_row,
             schema: match self.schema {
                 Some(Value::String(json)) => json,
-                schema => schema.map(|schema| schema.to_string()).unwrap_or_default(),
+                schema => schema.map(|schema| name_null_types(schema).to_string()).unwrap_or_default(),
             },
             fallback: list(self.fallback),
             files: list(self.files),
@@ -100,6 +116,8 @@ mod tests {
         let spec = PromptFile::parse("schema: {enum: [yes, no, y, off, true]}\nstop: END").unwrap().into_spec();
         assert_eq!(spec.schema, r#"{"enum":["yes","no","y","off",true]}"#);
         assert_eq!(spec.sampling.unwrap().stop, ["END"]);
+        let spec = PromptFile::parse("schema: {items: {type: [string, null], enum: [a, null]}}").unwrap().into_spec();
+        assert_eq!(spec.schema, r#"{"items":{"type":["string","null"],"enum":["a",null]}}"#);
     }
 
     #[test]

@@ -9,6 +9,8 @@ const TRIES: u32 = 8;
 const TRIES_AFTER_TIMEOUT: u32 = 3;
 const FIRST_BACKOFF: i64 = 250;
 const LONGEST_BACKOFF: i64 = 8_000;
+/// Shorter, since the governor spaces out the calls to a model that refuses them.
+const LONGEST_AFTER_REFUSAL: i64 = 1_000;
 const LONGEST_RETRY_AFTER: i64 = 3_600_000;
 
 /// Counts the setback on `job`. Gives the milliseconds to wait, or the reason why the row fails. Each of the
@@ -22,8 +24,9 @@ pub fn next_try(job: &mut Job, ending: &Ending, fallbacks: usize) -> Result<i64,
             return Err(format!("{} (tried {} times)", ending.reason, job.tries));
         }
     }
+    let longest = if ending.outcome() == Outcome::Throttled { LONGEST_AFTER_REFUSAL } else { LONGEST_BACKOFF };
     let wait = match ending.retry_after {
-        ..=0 => (FIRST_BACKOFF << (job.setbacks - 1).min(16)).min(LONGEST_BACKOFF),
+        ..=0 => (FIRST_BACKOFF << (job.setbacks - 1).min(16)).min(longest),
         asked => asked.min(LONGEST_RETRY_AFTER),
     };
     // Up to a quarter more, so that rows which failed together do not all come back together.

@@ -65,13 +65,16 @@ pub async fn attend(
     let outcome = async {
         Follower { session, signals: &mut signals, is_ours, timeout: args.timeout }.follow(&mut start.run).await?;
         let client = session.client.patient();
-        let extras = async {
-            let mut extras = Extras { output: deliver(&client, &start, args, json).await?, projection: None };
-            if let Some(whole) = start.whole.as_ref().filter(|_| start.run.state() == RunState::Finished) {
-                extras.projection = Some(estimate::ask(&client, whole).await?);
-            }
-            Ok(extras)
-        };
+        let extras =
+            async {
+                let mut extras = Extras { output: deliver(&client, &start, args, json).await?, projection: None };
+                if let Some(whole) = start.whole.as_ref().filter(|_| {
+                    start.run.state() == RunState::Finished && start.run.succeeded + start.run.truncated > 0
+                }) {
+                    extras.projection = Some(estimate::ask(&client, whole).await?);
+                }
+                Ok(extras)
+            };
         tokio::select! {
             extras = extras => extras,
             () = signals.next() => bail!("interrupted before the output was written"),
@@ -133,7 +136,7 @@ fn conclude(run: &Run, outcome: Result<Extras>, json: bool) -> Exit {
                 object["output"] = output;
             }
             if let Some(projection) = projection {
-                show::note(format!("Without --sample, {}", estimate::text(&projection)));
+                show::note(format!("Without --sample or --fresh, {}", estimate::text(&projection)));
                 object["projection"] = estimate::object(&projection);
             }
             match run.state() {

@@ -5,7 +5,7 @@ use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use rustix::process::{Pid, Signal, kill_process};
+use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process, waitid};
 use tempfile::TempDir;
 
 use crate::eventually;
@@ -59,8 +59,12 @@ impl Process {
         self.signal(Signal::TERM);
     }
 
+    /// Returns once all its threads have stopped, which is later than the signal.
     pub fn freeze(&self) {
         self.signal(Signal::STOP);
+        let options = WaitIdOptions::STOPPED | WaitIdOptions::EXITED | WaitIdOptions::NOWAIT;
+        // This fails only for a process that has been reaped.
+        waitid(WaitId::Pid(Pid::from_child(&self.child())), options).ok();
     }
 
     pub fn thaw(&self) {

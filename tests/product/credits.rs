@@ -30,7 +30,7 @@ fn two_runs_share_one_balance(back_end: BackEnd) {
     let (project, _servers) = back_end.project(&provider, 100, "concurrency = 100");
     project.write("other.csv", rows_csv(99));
     project.json("credits grant 10");
-    let lines = [RUN, "run job.yaml --input other.csv --output other-out.csv"];
+    let lines = [RUN, "run job.yaml --input other.csv --prompt {{id}} --output other-out.csv"];
     for run in lines.map(|line| project.start(line)) {
         Ended::of(&run).exits(3).says("the balance of space `default`");
     }

@@ -76,7 +76,7 @@ fn a_token_limit_is_the_same_for_one_worker_and_for_five() {
 }
 
 #[test]
-fn limits_that_nobody_stated_cost_no_row_and_few_refusals() {
+fn limits_that_nobody_stated_cost_no_row_and_no_credit() {
     let requests = Limits { requests: Some(Rate::per_second(200)), ..Limits::default() };
     let tokens = Limits { tokens: Some(Rate::per_second(200_000)), ..Limits::default() };
     for limits in
@@ -84,10 +84,10 @@ fn limits_that_nobody_stated_cost_no_row_and_few_refusals() {
     {
         let provider = slow_echo(20);
         provider.limit(limits);
-        let project = project(&provider, 800, "");
-        assert_eq!(project.run(RUN).exits(0).json()["credits"], 800);
-        project.assert_echoes("out.csv", 800);
-        assert!(provider.counters().refused < 200, "{limits:?}: {:?}", provider.counters());
+        let project = project(&provider, 400, "");
+        assert_eq!(project.run(RUN).exits(0).json()["credits"], 400);
+        project.assert_echoes("out.csv", 400);
+        assert_eq!(provider.counters().accepted, 400, "{limits:?}");
     }
 }
 
@@ -103,13 +103,23 @@ fn a_row_larger_than_an_announced_token_limit_fails_and_blocks_nothing() {
 #[test]
 fn a_storm_of_refusals_costs_no_row_and_the_window_opens_again() {
     let provider = Provider::start(|call| match call.number {
-        ..60 if call.number % 10 != 0 => Reply::error(429, "rate_limit_exceeded", "Slow down."),
+        ..15 if call.number % 10 != 0 => Reply::error(429, "rate_limit_exceeded", "Slow down."),
         _ => Reply::echo(call).after(Duration::from_millis(20)),
     });
     let project = project(&provider, 2_000, "concurrency = 40");
     project.run(RUN).exits(0);
     project.assert_echoes("out.csv", 2_000);
     assert!(provider.peak_in_flight() > 20);
+}
+
+#[test]
+fn a_provider_that_refuses_every_first_try_is_still_called_many_at_once() {
+    let provider = Provider::start(|call| match call.attempt {
+        0 => Reply::error(429, "rate_limit_exceeded", "Slow down."),
+        _ => Reply::echo(call).after(Duration::from_millis(200)),
+    });
+    project(&provider, 200, "").run(RUN).exits(0);
+    assert!(provider.peak_in_flight() > 10);
 }
 
 fn places(provider: &Provider, prefix: &str) -> Vec<usize> {

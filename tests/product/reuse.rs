@@ -4,7 +4,11 @@ use rowcall_testkit::{Project, Provider, Reply, check_books, rows_csv};
 
 use crate::{BackEnd, RUN, add_model, column, project, row_of};
 
-on_every_back_end!(an_edited_input_buys_only_what_changed, several_answers_stay_distinct_and_are_free_again);
+on_every_back_end!(
+    a_stopped_run_takes_what_others_have_bought_since,
+    an_edited_input_buys_only_what_changed,
+    several_answers_stay_distinct_and_are_free_again
+);
 
 fn counter() -> Provider {
     Provider::start(|call| Reply::text(format!("{} #{}", call.prompt, call.number)))
@@ -112,4 +116,21 @@ fn the_same_edit_submitted_twice_at_once_is_one_run() {
     let commands = ["a", "b", "c"].map(|name| project.start(&format!("run job.yaml --output {name}.csv")));
     assert_eq!(commands.map(|command| command.wait()), [0; 3]);
     assert_eq!((provider.count(), project.json("runs")["runs"].as_array().unwrap().len()), (3_010, 2));
+}
+
+fn a_stopped_run_takes_what_others_have_bought_since(back_end: BackEnd) {
+    let provider = Provider::start(|call| match (row_of(call), call.attempt) {
+        (1, 0) => Reply::error(400, "bad", "No."),
+        (2, 0) => Reply::error(500, "server_error", "Oops.").header("retry-after", "3"),
+        _ => Reply::echo(call),
+    });
+    let (project, _servers) = back_end.project(&provider, 200, "");
+    let id = project.run(&format!("{RUN} --budget 2")).exits(3).json()["run"].as_str().unwrap().to_owned();
+    project.run(&format!("{RUN} --sample 70")).exits(0);
+    assert_eq!(project.run(&format!("{RUN} --budget 12")).exits(3).says("Going on").json()["succeeded"], 79);
+    project.run(&format!("{RUN} --sample 150")).exits(0);
+    project.run(&format!("resume {id} --budget 100")).exits(1);
+    project.run(RUN).exits(0);
+    project.assert_echoes("out.csv", 200);
+    assert_eq!((provider.answered(), check_books(&project)), (200, 200.0));
 }

@@ -81,7 +81,6 @@ impl Job {
         let setting = self.setting.clone();
         let (model, plan) = (&setting.model, &setting.model.plan);
         let first_size = Size::of(plan, &self.work.cells);
-        let mut may_call = true;
         loop {
             let answers_left = job::answers_left(plan, &self.work.steps);
             if answers_left <= 0 {
@@ -89,14 +88,9 @@ impl Job {
             }
             let size = first_size.after(&self.work.steps);
             let worst = size.worst_charge(plan, &model.target);
-            if !may_call
-                || worst > self.work.hold
-                || setting.stopped.load(Ordering::Relaxed)
-                || !setting.lease.is_valid()
-            {
+            if worst > self.work.hold || setting.stopped.load(Ordering::Relaxed) || !setting.lease.is_valid() {
                 return self.report(None, Some(Ending::new(Outcome::HandedBack, "")));
             }
-            may_call = !self.work.one_call;
             let call = Call {
                 prompt: Prompt::new(plan, model.shape, &self.work.cells, &self.work.steps),
                 answers: i64::from(plan.answers) - answers_left,
@@ -114,7 +108,8 @@ impl Job {
 
             let mut report = Report { quotas, ..self.report(None, None) };
             self.work.steps.push(step);
-            report.ending = self.ending(answers_left);
+            report.ending =
+                self.ending(answers_left).or(self.work.one_call.then(|| Ending::new(Outcome::HandedBack, "")));
             if report.ending.is_some() {
                 return Report { step: self.work.steps.pop(), ..report };
             }

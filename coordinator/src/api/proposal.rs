@@ -10,7 +10,6 @@ use rowcall_proto::{internal::Plan, v1::PromptSpec};
 use super::{Api, Result, datasets::find};
 use crate::store::datasets;
 
-#[derive(Clone)]
 pub struct Proposal {
     pub plan: Plan,
     pub dataset: Option<i64>,

@@ -123,6 +123,7 @@ impl RunService for Api {
     async fn resume_run(&self, request: Request<ResumeRunRequest>) -> Reply<Run> {
         let caller = self.admit(request.metadata(), Role::Member).await?;
         let ResumeRunRequest { run_id, budget_microcredits } = request.into_inner();
+        self.catch_up(self.find_run(&caller.space, &run_id).await?).await?;
         self.steer(&caller.space, &run_id, |run| self.resume(run, budget_microcredits)).await
     }
 
@@ -133,6 +134,7 @@ impl RunService for Api {
 
     async fn retry_run(&self, request: Request<RetryRunRequest>) -> Reply<Run> {
         let caller = self.admit(request.metadata(), Role::Member).await?;
+        self.catch_up(self.find_run(&caller.space, &request.get_ref().run_id).await?).await?;
         self.steer(&caller.space, &request.get_ref().run_id, |run| self.retry(run)).await
     }
 

@@ -13,8 +13,7 @@ use super::{
     proposal::{self, Proposal},
 };
 use crate::{
-    clock, ids,
-    reuse::{self, Bought},
+    clock, ids, reuse,
     store::{
         self, removal,
         runs::{self, Standing, Stored},
@@ -28,6 +27,10 @@ impl Api {
         let idempotency = Idempotency::new(space, &request.idempotency_key, request)?;
         let spec = proposal::required(&request.spec)?;
         let proposal = self.propose(space, spec, &request.dataset_id, request.sample_rows).await?;
+        let earlier = runs::latest(&mut *self.shared.store.read().await?, space, &proposal.fingerprint).await?;
+        if let Some(run) = earlier.filter(|_| !request.fresh) {
+            self.catch_up(run).await?;
+        }
 
         let mut locked = spaces::lock(&self.shared.store, space).await?;
         let mut found = self.go_on(&mut locked, space, request, &proposal, &idempotency).await?;
@@ -42,14 +45,15 @@ impl Api {
                 if !sources.is_empty() {
                     // This takes too long to keep the lock, and the same request may come in meanwhile.
                     locked.commit().await?;
-                    run = self.take_over(run, proposal.clone(), sources).await?;
+                    // If it fails, upkeep removes the hidden run.
+                    self.take_over(run.clone(), sources).await?;
                     locked = spaces::lock(&self.shared.store, space).await?;
                     found = self.go_on(&mut locked, space, request, &proposal, &idempotency).await?;
                 }
                 if found.is_some() {
                     removal::hide_run(&mut locked, &run).await?;
                 } else {
-                    runs::reveal(&mut locked, &run).await?;
+                    run = runs::reveal(&mut locked, &run).await?;
                     idempotency.remember(&mut locked, run.id, Disposition::Started as i64).await?;
                 }
                 found.unwrap_or((run, Disposition::Started))
@@ -127,15 +131,22 @@ impl Api {
         Ok(run)
     }
 
-    /// Copies the answers of `sources` into a hidden run. If this fails, upkeep removes the run.
-    async fn take_over(&self, mut run: Stored, proposal: Proposal, sources: Vec<Stored>) -> Result<Stored> {
-        self.on_own_thread(async move |api| {
-            let (store, plan) = (&api.shared.store, &proposal.plan);
-            let bought = Bought::find(store, plan, proposal.row_source(), proposal.rows, &sources).await?;
-            bought.write(store, plan, &mut run).await?;
-            Ok(run)
-        })
-        .await
+    async fn take_over(&self, run: Stored, sources: Vec<Stored>) -> Result<()> {
+        self.on_own_thread(async move |api| Ok(reuse::take_over(&api.shared.store, &run, &sources).await?)).await
+    }
+
+    /// Before a stopped run goes on, gives it the answers that other runs have bought since it began.
+    pub(super) async fn catch_up(&self, run: Stored) -> Result<()> {
+        let is_done = run.standing.state == RunState::Finished && run.progress.failed == 0;
+        if is_done || !run.is_at_rest() || run.fresh || run.dataset.is_none() {
+            return Ok(());
+        }
+        let mut db = self.shared.store.read().await?;
+        let (plan, _) = runs::plan(&mut db, run.id).await?;
+        let mut sources = reuse::sources(&mut db, &run.space, &plan).await?;
+        drop(db);
+        sources.retain(|other| other.id != run.id && (!other.is_at_rest() || other.changed_at >= run.created_at));
+        if sources.is_empty() { Ok(()) } else { self.take_over(run, sources).await }
     }
 
     /// In a data folder the only worker is in this process, so a run that it cannot do would wait for ever.

@@ -55,6 +55,10 @@ impl Run {
         let target = job.target();
         let Some(model) = models.get_mut(&self.lanes[target]) else { return };
         model.governor.count_quotas(&job.ticket, &report.quotas);
+        if report.step.is_none() && report.ending.as_ref().is_some_and(|ending| ending.outcome() == Outcome::HandedBack)
+        {
+            model.governor.count_unmade();
+        }
         if let Some(mut step) = report.step.filter(|_| steps_before == job.steps.len()) {
             step.row = report.row;
             if self.lanes.len() > 1 {

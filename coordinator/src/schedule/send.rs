@@ -74,6 +74,7 @@ impl Run {
             let mut job = self.take_job(is_suspect).ok_or(Wait::Nothing)?;
 
             job.ticket = governor.count_start(load, means.now);
+            job.ticket.refusals = job.stored.setbacks - job.stored.tries;
             self.fallback.count_start(target, means.now);
             purse.held += hold;
             self.held += hold;

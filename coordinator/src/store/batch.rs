@@ -174,6 +174,19 @@ pub async fn write(db: &mut Db, batch: &Batch) -> Result<()> {
     Ok(())
 }
 
+/// Adds bits to the masks of a run's pages, and leaves their jobs alone.
+pub async fn mark(db: &mut Db, run: i64, pages: BTreeMap<i64, Masks>) -> Result<()> {
+    let records: Vec<_> = pages.into_iter().map(|(page, masks)| (run, page, masks)).collect();
+    let text = "INSERT INTO pages VALUES {} ON CONFLICT (run, page) DO UPDATE
+        SET ended = pages.ended | excluded.ended, stepped = pages.stepped | excluded.stepped";
+    for query in with_values(text, 6, &records, |query, (run, page, masks)| {
+        query.bind(run).bind(page).bind(masks.ended).bind(masks.failed).bind(masks.stepped).bind(Vec::<u8>::new())
+    }) {
+        query.execute(&mut *db).await?;
+    }
+    Ok(())
+}
+
 /// Makes a run's failed rows ones that have yet to start. `progress` is the run's with that counted in.
 pub async fn reopen_failed(db: &mut Db, run: i64, progress: &Progress) -> Result<()> {
     let text = "UPDATE pages SET ended = ended & ~failed, failed = 0 WHERE run = $1 AND failed <> 0";

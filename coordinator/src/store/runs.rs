@@ -39,6 +39,8 @@ pub struct Stored {
     pub rows: i64,
     pub fresh: bool,
     pub created_at: i64,
+    /// When its state last changed.
+    pub changed_at: i64,
     pub standing: Standing,
     pub budget: Option<i64>,
     pub priority: i32,
@@ -78,6 +80,7 @@ fn stored(record: AnyRow) -> Result<Stored> {
         rows: number("row_count")?,
         fresh: number("fresh")? == 1,
         created_at: number("created_at")?,
+        changed_at: number("changed_at")?,
         standing: Standing {
             state: RunState::try_from(number("state")? as i32).unwrap_or_default(),
             cause: PauseCause::try_from(number("pause_cause")? as i32).unwrap_or_default(),
@@ -171,25 +174,31 @@ pub async fn insert(
     Ok(())
 }
 
-/// Shows that a hidden run is still being made.
-pub async fn touch(db: &mut Db, id: i64) -> Result<()> {
-    being_made(db, sql!("UPDATE runs SET changed_at = $1 WHERE id = $2 AND state = -1", clock::now(), id)).await
+/// The progress of a run that nobody dispatches: it is being made, or is at rest.
+pub async fn idle_progress(locked: &mut Locked, id: i64) -> Result<Option<Progress>> {
+    let text = "SELECT progress FROM runs WHERE id = $1 AND state NOT IN (0, 1) AND leased = 0 AND retry = 0";
+    let record: Option<(Vec<u8>,)> = select!(text, id).fetch_optional(&mut *locked.db).await?;
+    Ok(record.map(|(progress,)| Progress::decode(&*progress)).transpose()?)
 }
 
-pub async fn reveal(locked: &mut Locked, run: &Stored) -> Result<()> {
-    let text = "UPDATE runs SET state = 1, active = 1, progress = $1 WHERE id = $2 AND state = -1";
-    being_made(&mut locked.db, sql!(text, run.progress.encode_to_vec(), run.id)).await
+/// A dispatcher that still has the run in memory sees the space's new revision, and loads it again.
+pub async fn set_idle_progress(locked: &mut Locked, run: &Stored, progress: &Progress) -> Result<()> {
+    raise_revision(locked, &run.space).await?;
+    let text = "UPDATE runs SET progress = $1, changed_at = $2 WHERE id = $3";
+    sql!(text, progress.encode_to_vec(), clock::now(), run.id).execute(&mut *locked.db).await?;
+    Ok(())
 }
 
-async fn being_made(db: &mut Db, change: super::Query<'_>) -> Result<()> {
-    let is_there = change.execute(db).await?.rows_affected() == 1;
-    if is_there { Ok(()) } else { Err(Error::Missing("the new run, which stood still too long")) }
+/// Sets a hidden run going, and gives it as it stands.
+pub async fn reveal(locked: &mut Locked, run: &Stored) -> Result<Stored> {
+    sql!("UPDATE runs SET state = 1, active = 1 WHERE id = $1 AND state = -1", run.id).execute(&mut *locked.db).await?;
+    get(&mut locked.db, &run.space, run.id).await?.ok_or(Error::Missing("the new run, which stood still too long"))
 }
 
 /// Writes all that is changed under the space's lock, and the holds of a run whose owner has died. The dispatcher
 /// sees the space's new revision before it next acts there.
 pub async fn steer(locked: &mut Locked, run: &Stored) -> Result<()> {
-    sql!("UPDATE spaces SET revision = revision + 1 WHERE name = $1", &run.space).execute(&mut *locked.db).await?;
+    raise_revision(locked, &run.space).await?;
     sql!(
         "UPDATE runs SET state = $1, pause_cause = $2, reason = $3, budget = $4, owner = $5, retry = $6, held = $7,
             leased = $8, active = $9, changed_at = $10, priority = $11 WHERE id = $12",
@@ -208,5 +217,10 @@ pub async fn steer(locked: &mut Locked, run: &Stored) -> Result<()> {
     )
     .execute(&mut *locked.db)
     .await?;
+    Ok(())
+}
+
+async fn raise_revision(locked: &mut Locked, space: &str) -> Result<()> {
+    sql!("UPDATE spaces SET revision = revision + 1 WHERE name = $1", space).execute(&mut *locked.db).await?;
     Ok(())
 }

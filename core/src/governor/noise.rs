@@ -1,20 +1,40 @@
 //! Some providers refuse a share of all calls, however few. Slowing down for those would never end.
 //!
-//! So after several cuts comes a trial, in which refusals are ignored and calls are not spaced out. A real limit
-//! then refuses nearly all of them, which ends the trial and makes the next one rarer.
+//! So after cuts that a real limit would not explain comes a trial, in which refusals are ignored and calls are not spaced out. A real limit
+//! then refuses nearly all of them, which ends the trial and puts the next one off.
 
-/// A cut counts 1, or 4 if it came close behind the last.
-const FIRST_TRIAL_AFTER: u32 = 24;
-const RARER: u32 = 8;
+use super::Ticket;
+
+/// A trial comes after this many doubtful cuts.
+const CUTS: u32 = 2;
+/// A cut is doubtful if calls were sent at less than this part of the rate that the provider has taken since the
+/// last trial: a real limit refuses none of those. So is one that leaves almost no calls in flight, since the rate
+/// can fall little further.
+const DOUBTFUL_BELOW: f64 = 0.65;
 /// Where more than this share is refused, the provider is better left alone.
 const HIGHEST_SHARE: f64 = 0.8;
 /// A trial fails with this many refusals beyond its share.
-const EXCESS: f64 = 3.5;
+const EXCESS: f64 = 1.0;
 const TRIAL_TIME: i64 = 60_000;
+/// Between a trial that failed and the next: at first, and at the most.
+const FIRST_REST: i64 = 5_000;
+const LONGEST_REST: i64 = 240_000;
 
+/// What happened between two cuts.
+#[derive(Clone, Copy, Default)]
+pub struct Stretch {
+    pub taken: f64,
+    pub refused: f64,
+    pub time: f64,
+}
+
+#[derive(Default)]
 pub struct Noise {
     cuts: u32,
-    trial_after: u32,
+    /// Sums since the last trial.
+    all: Stretch,
+    rest: i64,
+    rests_until: i64,
     /// Sums in which the latest stretches between cuts weigh most.
     taken: f64,
     refused: f64,
@@ -27,35 +47,29 @@ struct Trial {
     until: i64,
 }
 
-impl Default for Noise {
-    fn default() -> Self {
-        Self { cuts: 0, trial_after: FIRST_TRIAL_AFTER, taken: 0.0, refused: 0.0, trial: None }
-    }
-}
-
 impl Noise {
     pub fn is_on_trial(&self) -> bool {
         self.trial.is_some()
     }
 
-    /// Of the calls around the last few cuts.
-    pub fn refused_share(&self) -> f64 {
-        self.refused / (self.refused + self.taken)
-    }
-
-    pub fn count_cut(&mut self, taken: i64, refused: i64, weight: u32, now: i64) {
-        self.taken = 0.7 * self.taken + taken as f64;
-        self.refused = 0.7 * self.refused + refused as f64;
-        self.cuts = self.cuts.saturating_add(weight);
-        if self.cuts >= self.trial_after && self.refused_share() < HIGHEST_SHARE {
-            let share = 0.4 + 0.6 * self.refused_share();
-            (self.cuts, self.trial) = (0, Some(Trial { share, excess: 0.0, until: now + TRIAL_TIME }));
+    pub fn count_cut(&mut self, Stretch { taken, refused, time }: Stretch, is_narrow: bool, now: i64) {
+        self.taken = 0.7 * self.taken + taken;
+        self.refused = 0.7 * self.refused + refused;
+        let is_doubtful = (taken + refused) * self.all.time < DOUBTFUL_BELOW * self.all.taken * time;
+        self.cuts = self.cuts.saturating_add((is_doubtful || is_narrow).into());
+        self.all.taken += taken;
+        self.all.time += time;
+        let share = self.refused / (self.refused + self.taken);
+        if self.cuts >= CUTS && now >= self.rests_until && share < HIGHEST_SHARE {
+            (self.cuts, self.all) = (0, Stretch::default());
+            self.trial = Some(Trial { share: 0.4 + 0.6 * share, excess: 0.0, until: now + TRIAL_TIME });
         }
     }
 
-    pub fn count_start(&mut self) {
+    pub fn count_start(&mut self, ticket: &Ticket) {
         if let Some(trial) = &mut self.trial {
-            trial.excess = (trial.excess - trial.share).max(-EXCESS);
+            // The refusals of all calls in flight may come in together.
+            trial.excess = (trial.excess - trial.share).max(-EXCESS - trial.share * ticket.crowd as f64);
         }
     }
 
@@ -64,11 +78,13 @@ impl Noise {
         let Some(trial) = &mut self.trial else { return false };
         trial.excess += 1.0;
         if trial.excess > EXCESS {
-            self.trial_after = self.trial_after.saturating_mul(RARER);
+            self.rest = (2 * self.rest).clamp(FIRST_REST, LONGEST_REST);
+            self.rests_until = now + self.rest;
         } else if now < trial.until {
             return true;
         } else {
-            self.trial_after = FIRST_TRIAL_AFTER;
+            // The noise was real, so one more cut brings the next trial.
+            (self.rest, self.cuts) = (0, CUTS);
         }
         self.trial = None;
         false

@@ -3,46 +3,59 @@
 //! The limit may be on calls in flight or on a rate, so there is a window and a rate, and a refusal cuts the one
 //! that was holding calls back. What the provider took between two refusals says what its rate is. Answers raise
 //! both again, so slowly that about one call in fifty is refused, and ever faster once refusals stay away.
+//!
+//! The constants were fitted together against `simulation`. After changing one, run its tests and `bench/run`.
 
-use super::{Ticket, noise::Noise};
+use super::{
+    Ticket,
+    noise::{Noise, Stretch},
+};
 
-/// What an answer adds, as a part of the whole: fifty of them undo a cut.
-const GROWTH: f64 = 0.001;
-const TRIAL_GROWTH: f64 = 0.05;
+/// What an answer adds, as a part of the whole: usually, during a trial for noise, and at the most.
+const GROWTH: f64 = 0.0013;
+const TRIAL_GROWTH: f64 = 0.3;
 const FASTEST_GROWTH: f64 = 1.0;
-const RATE_CUT: f64 = 0.87;
-const ABOVE_TAKEN: f64 = 1.05;
+/// A cut leaves this part of the rate, and no more than a little above what the provider was taking.
+const RATE_CUT: f64 = 0.84;
+const ABOVE_TAKEN: f64 = 1.16;
 /// After a cut of the rate no call starts for this long, so that the provider's allowance is not left at zero.
-const BREATH: f64 = 30.0;
-const WINDOW_CUT: f64 = 0.97;
+const BREATH: f64 = 5.0;
+const WINDOW_CUT: f64 = 0.988;
+/// A window grows at least as fast as one of this width.
+const NARROW: f64 = 30.0;
 /// A window this wide is fine enough to keep a rate too.
-const NARROW: f64 = 10.0;
 const WIDE: f64 = 64.0;
 /// While the window holds calls back, the rate is this far above theirs, and only keeps them from bunching.
 const HEADROOM: f64 = 3.0;
 /// However fast the answers come, undoing a cut takes this long, so that refusals can be heard in time.
 const SHORTEST_CYCLE: f64 = 600.0;
 /// Fewer calls than this taken for each refusal say that the last cut was not enough.
-const CLOSE: f64 = 25.0;
-/// The answers without a refusal after which growth speeds up: usually, and after most calls were refused.
-const HURRY: f64 = 5.0;
-const PATIENCE: f64 = 120.0;
-const LEAST_PATIENCE: f64 = 1.0;
-const SURPRISE: f64 = 4.0;
+const CLOSE: f64 = 11.0;
+
+/// Patience is the number of answers without a refusal after which growth speeds up. It is short where a cut rests
+/// on little: it goes by the crowd of a first refusal, and later by the square of the calls taken for each refusal.
+const PATIENCE: f64 = 400.0;
+const LEAST_PATIENCE: f64 = 0.25;
+const FIRST_PATIENCE: f64 = 5.0;
+const LATER_PATIENCE: f64 = 9.0;
+/// How often growth doubles with each further patience's worth of answers.
+const HURRY: f64 = 2.6;
 /// The brake comes off after growing this many times over.
-const SLOW: f64 = 0.03;
 const RELEASE: f64 = 64.0;
 
+/// Between calls while every one is refused.
 const SHORTEST_GAP: f64 = 140.0;
-const LONGEST_GAP: f64 = 4_000.0;
+const LONGEST_GAP: f64 = 3_500.0;
 /// A provider that takes nothing for this long counts its limit over whole periods.
-const LONG_CLOSED: f64 = 30.0;
+const LONG_CLOSED: f64 = 5.0;
+/// One that takes nothing for this long has shown no limit that is worth creeping up to.
+const OUTAGE: f64 = 650.0;
 /// Starts that were missed for up to this long may be made up.
 const SLACK: f64 = 25.0;
 /// Seconds of trouble cannot show that a limit is a few calls a minute: cuts put calls no further apart than the
 /// first of these, or the second's part of the time that the trouble has lasted.
-const SLOWEST_AT_FIRST: f64 = 30.0;
-const SLOWEST_PART: f64 = 0.05;
+const SLOWEST_AT_FIRST: f64 = 5.0;
+const SLOWEST_PART: f64 = 0.11;
 
 /// A refusal, with what the governor knew when it heard of it.
 pub struct Refusal<'a> {
@@ -65,7 +78,8 @@ struct Mark {
 #[derive(Default)]
 pub struct Refusals {
     brake: Option<Brake>,
-    refused: i64,
+    /// Calls that were refused, or never made.
+    not_taken: i64,
     /// The last start after a second without any, and the last of all.
     busy_since: Mark,
     last_start: i64,
@@ -87,6 +101,10 @@ struct Brake {
     /// Since the last cut.
     refused: i64,
     closed_for: i64,
+    answered: usize,
+    widest_answered: usize,
+    /// There has been just one refusal, so any wider crowd that the provider took was not too wide.
+    is_lone: bool,
     /// Since the last refusal.
     answers: f64,
     grown: f64,
@@ -113,7 +131,7 @@ impl Refusals {
         if ticket.at - std::mem::replace(&mut self.last_start, ticket.at) > 1_000 {
             self.busy_since = self.mark(ticket);
         }
-        self.noise.count_start();
+        self.noise.count_start(ticket);
         if let Some(brake) = self.brake.as_mut().filter(|_| !self.noise.is_on_trial()) {
             let now = ticket.at as f64;
             brake.gap /= 2.0;
@@ -134,7 +152,7 @@ impl Refusals {
 
     pub fn count_refusal(&mut self, refusal: &Refusal<'_>) {
         let mark = self.mark(refusal.ticket);
-        self.refused += 1;
+        self.not_taken += 1;
         if self.noise.excuses(refusal.now) {
             return;
         }
@@ -145,8 +163,12 @@ impl Refusals {
         brake.hear(refusal, mark, &mut self.noise);
     }
 
+    pub fn count_unmade(&mut self) {
+        self.not_taken += 1;
+    }
+
     fn mark(&self, ticket: &Ticket) -> Mark {
-        Mark { at: ticket.at, taken: ticket.sent.calls - 1 - self.refused }
+        Mark { at: ticket.at, taken: ticket.sent.calls - 1 - self.not_taken }
     }
 }
 
@@ -169,16 +191,24 @@ impl Brake {
             earlier_cut: busy_since,
             sent_unaware: refusal.sent,
             refused: 1,
+            answered: 0,
+            widest_answered: 0,
+            is_lone: true,
             closed_for: 0,
             answers: 0.0,
             grown: 1.0,
-            patience: PATIENCE,
+            patience: (LEAST_PATIENCE + FIRST_PATIENCE * crowd).min(PATIENCE),
             close_cuts: 0,
             trouble_since: mark.at,
         }
     }
 
     fn grow(&mut self, ticket: &Ticket, call_time: f64, is_on_trial: bool) {
+        (self.answered, self.widest_answered) = (self.answered + 1, self.widest_answered.max(ticket.crowd));
+        if self.is_lone && ticket.crowd as f64 > self.window {
+            self.rate *= ticket.crowd as f64 / self.window;
+            self.window = ticket.crowd as f64;
+        }
         self.rate = self.rate.min(HEADROOM * self.window / call_time);
         let weight = (50.0 / (self.rate * SHORTEST_CYCLE)).clamp(0.02, 1.0);
         let mut growth = GROWTH;
@@ -207,29 +237,38 @@ impl Brake {
             let longest = refusal.retry_after.map_or(LONGEST_GAP, |wait| (wait as f64).min(LONGEST_GAP));
             self.gap = (self.closed_for as f64 / 2.0).max(SHORTEST_GAP).min(longest);
             self.next_start = self.next_start.max(refusal.now as f64 + self.gap);
+            if self.closed_for as f64 > OUTAGE {
+                self.patience = LEAST_PATIENCE;
+            }
         }
         if number > self.sent_unaware {
             (self.sent_unaware, self.answers, self.grown) = (refusal.sent, 0.0, 1.0);
         }
-        self.refused += 1;
+        (self.refused, self.is_lone) = (self.refused + 1, false);
     }
 
     fn slow_down(&mut self, refusal: &Refusal<'_>, mark: Mark, noise: &mut Noise) {
-        let (crowd, taken) = (refusal.ticket.crowd as f64, mark.taken - self.cut.taken);
+        let (crowd, taken) = (refusal.ticket.crowd as f64, (mark.taken - self.cut.taken).max(0));
         let mut taken_rate = mark.rate_since(self.cut);
         let was_closed = self.closed_for as f64 > LONG_CLOSED;
         if was_closed {
             taken_rate = taken_rate.max(mark.rate_since(self.earlier_cut));
         }
         let is_close = (taken as f64) < CLOSE * self.refused as f64;
-        let was_full = crowd >= self.window.floor().clamp(2.0, WIDE);
+        // A limit on calls in flight refuses only a crowd that is wider than any that it takes.
+        let is_widest = refusal.ticket.crowd > self.widest_answered && 2 * self.answered > refusal.ticket.crowd;
+        let was_full = is_widest || crowd >= self.window.floor().clamp(2.0, WIDE);
+        if !is_close {
+            // It is out of date after a trial.
+            self.rate = self.rate.max(taken_rate);
+        }
 
         if was_full {
             self.window = (crowd - 1.0).min(WINDOW_CUT * self.window).max(1.0);
         } else if is_close && crowd > 1.0 {
             self.window = self.window.min((crowd - 1.0).max(taken_rate * refusal.call_time));
         }
-        if !was_full || (is_close && (was_closed || self.close_cuts > 0)) {
+        if !was_full || (is_close && !is_widest && (was_closed || self.close_cuts > 0)) {
             // A few calls say little about the rate, and a long climb says less than its end does.
             let doubt = if taken < 4 || self.grown > 2.0 { (self.rate / 2.0).min(4.0 * taken_rate) } else { 0.0 };
             let slowest = SLOWEST_AT_FIRST.max((mark.at - self.trouble_since) as f64 * SLOWEST_PART);
@@ -238,19 +277,16 @@ impl Brake {
             self.next_start = self.next_start.max(refusal.now as f64 + BREATH);
         }
 
-        let weight = if !is_close {
-            1
-        } else if self.rate > SLOW {
-            4
-        } else {
-            8
-        };
-        noise.count_cut(taken, self.refused, weight, refusal.now);
-        self.patience = (LEAST_PATIENCE + SURPRISE * taken as f64 / self.refused as f64).min(PATIENCE);
+        let stretch =
+            Stretch { taken: taken as f64, refused: self.refused as f64, time: (mark.at - self.cut.at) as f64 };
+        noise.count_cut(stretch, self.window < 3.0, refusal.now);
+        let taken_for_each = if self.closed_for as f64 > OUTAGE { 0.0 } else { taken as f64 / self.refused as f64 };
+        self.patience = (LEAST_PATIENCE + LATER_PATIENCE * taken_for_each * taken_for_each).min(PATIENCE);
         self.close_cuts = if is_close { self.close_cuts + 1 } else { 0 };
         if !is_close && self.rate * SLOWEST_AT_FIRST > 1.0 {
             self.trouble_since = mark.at;
         }
         (self.earlier_cut, self.cut, self.refused, self.closed_for) = (self.cut, mark, 0, 0);
+        (self.answered, self.widest_answered) = (0, 0);
     }
 }

@@ -74,6 +74,9 @@ pub fn classify(endpoint: &Endpoint, reply: &Reply, error: Option<Value>) -> End
     Ending { kind, retry_after, ..Ending::new(outcome, reason) }
 }
 
+/// What a wait of 0 is taken for, in milliseconds.
+const AT_ONCE: i64 = 50;
+
 const BILLING: &str = "the provider's quota is spent, so check its billing: ";
 const KEY: &str = "the provider rejects the key: ";
 const MODEL: &str = "the provider does not know this model or URL: ";
@@ -87,5 +90,7 @@ fn retry_after(reply: &Reply) -> i64 {
     let number = |name| header(reply, name)?.parse::<f64>().ok();
     let date = || httpdate::parse_http_date(header(reply, "retry-after")?).ok()?.duration_since(SystemTime::now()).ok();
     let seconds = number("retry-after").or_else(|| date().map(|wait| wait.as_secs_f64()));
-    number("retry-after-ms").or(seconds.map(|seconds| seconds * 1e3)).map_or(0, |wait| wait.ceil() as i64)
+    number("retry-after-ms")
+        .or(seconds.map(|seconds| seconds * 1e3))
+        .map_or(0, |wait| if wait > 0.0 { wait.ceil() as i64 } else { AT_ONCE })
 }
