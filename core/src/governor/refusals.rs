@@ -25,6 +25,8 @@ const WINDOW_CUT: f64 = 0.988;
 const NARROW: f64 = 30.0;
 /// A window this wide is fine enough to keep a rate too.
 const WIDE: f64 = 64.0;
+/// The leader's count of the calls in flight is off by less than this, since some are on their way.
+const CROWD_BLUR: usize = 3;
 /// While the window holds calls back, the rate is this far above theirs, and only keeps them from bunching.
 const HEADROOM: f64 = 3.0;
 /// However fast the answers come, undoing a cut takes this long, so that refusals can be heard in time.
@@ -103,6 +105,9 @@ struct Brake {
     closed_for: i64,
     answered: usize,
     widest_answered: usize,
+    /// Whether the last cut was of the window, and how far such cuts have lately failed to end the refusals.
+    cut_window: bool,
+    misjudged: i32,
     /// There has been just one refusal, so any wider crowd that the provider took was not too wide.
     is_lone: bool,
     /// Since the last refusal.
@@ -193,6 +198,8 @@ impl Brake {
             refused: 1,
             answered: 0,
             widest_answered: 0,
+            cut_window: false,
+            misjudged: 0,
             is_lone: true,
             closed_for: 0,
             answers: 0.0,
@@ -255,14 +262,19 @@ impl Brake {
             taken_rate = taken_rate.max(mark.rate_since(self.earlier_cut));
         }
         let is_close = (taken as f64) < CLOSE * self.refused as f64;
-        // A limit on calls in flight refuses only a crowd that is wider than any that it takes.
-        let is_widest = refusal.ticket.crowd > self.widest_answered && 2 * self.answered > refusal.ticket.crowd;
+        // A limit on calls in flight refuses only the widest crowd. Where that proves wrong, a close cut follows.
+        if self.cut_window {
+            self.misjudged = (self.misjudged + if is_close { 2 } else { -1 }).clamp(-2, 4);
+        }
+        let blur = if is_close || self.misjudged > 0 { 0 } else { CROWD_BLUR };
+        let is_widest = refusal.ticket.crowd + blur > self.widest_answered && 2 * self.answered > refusal.ticket.crowd;
         let was_full = is_widest || crowd >= self.window.floor().clamp(2.0, WIDE);
         if !is_close {
             // It is out of date after a trial.
             self.rate = self.rate.max(taken_rate);
         }
 
+        self.cut_window = was_full;
         if was_full {
             self.window = (crowd - 1.0).min(WINDOW_CUT * self.window).max(1.0);
         } else if is_close && crowd > 1.0 {
