@@ -85,6 +85,11 @@ impl Governor {
         self.pace.is_set() || self.refusals.is_braking() || self.quotas.is_low()
     }
 
+    /// Whether no job may be sent, though a worker has room: after a cut, another is still above its share.
+    pub fn is_full(&self, window: usize) -> bool {
+        self.in_use >= window && self.refusals.is_braking()
+    }
+
     /// How many jobs a worker with this share of the window may hold beyond it.
     pub fn prefetch(&self, share: usize, window: usize) -> usize {
         if self.answers == 0 || self.is_pacing() {

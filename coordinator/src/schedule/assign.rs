@@ -139,7 +139,7 @@ fn take_turns(
     let mut spaces: VecDeque<VecDeque<usize>> = spaces.into_iter().map(VecDeque::from).collect();
 
     let window = means.model.governor.window(means.now);
-    while let Some(mut space) = spaces.pop_front() {
+    while let Some(mut space) = spaces.pop_front().filter(|_| !means.model.governor.is_full(window)) {
         let room = |lane: &Lane| {
             // A worker above its share gets no more than that, so that its ceiling comes down.
             let may_prefetch = lane.ceiling == lane.share && lane.leased_bytes < PREFETCH_BYTES;

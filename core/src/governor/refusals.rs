@@ -239,6 +239,13 @@ impl Brake {
         let number = refusal.ticket.sent.calls;
         if number > self.sent_unaware + 1 {
             self.slow_down(refusal, mark, noise);
+        } else if number > self.sent_unaware
+            && self.misjudged < 0
+            && self.refused <= 1
+            && refusal.ticket.crowd as f64 >= self.window.floor()
+        {
+            // The limit is on calls in flight, and the last cut left one too many.
+            self.window = (self.window - 1.0).max(1.0);
         } else if number > self.sent_unaware {
             self.closed_for = refusal.now - self.cut.at;
             let longest = refusal.retry_after.map_or(LONGEST_GAP, |wait| (wait as f64).min(LONGEST_GAP));

@@ -11,7 +11,6 @@ const WAY: i64 = 3;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Limit {
-    None,
     /// Calls a second, with this many seconds of them at once.
     Bucket(f64, f64),
     /// The same, and replies say so.
@@ -116,7 +115,7 @@ impl Simulation {
         };
         let cost = if matches!(limit, Limit::Tokens(_)) { tokens as f64 } else { 1.0 };
         let is_taken = match limit {
-            Limit::None | Limit::Queue(_) => true,
+            Limit::Queue(_) => true,
             Limit::Bucket(..) | Limit::Announced(..) | Limit::Tokens(_) => self.level >= cost,
             Limit::Fixed(calls, period) => taken_since(now - now % period) < calls,
             Limit::Sliding(calls, period) => taken_since(now - period + 1) < calls,

@@ -12,7 +12,7 @@ fn shares(limit: Limit, call_time: f64, seconds: i64, tally: &Tally) -> (f64, f6
             taken * period as f64 / 1e3 / seconds / calls as f64
         }
         Limit::InFlight(calls) | Limit::Queue(calls) => taken * call_time / 1e3 / seconds / calls as f64,
-        Limit::None | Limit::Noise(_) => unreachable!("there is no limit to use"),
+        Limit::Noise(_) => unreachable!("there is no limit to use"),
     };
     (used, tally.refused as f64 / (taken + tally.refused as f64))
 }
