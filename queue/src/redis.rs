@@ -31,6 +31,7 @@ const MAILBOX_SECONDS: u32 = 120;
 const MAILBOX_MESSAGES: u32 = 20_000;
 
 type Entry = (String, (String, Vec<u8>));
+type Streams = Vec<(String, Vec<Entry>)>;
 
 pub enum Server {
     Single(ConnectionInfo),
@@ -118,7 +119,7 @@ impl Connection {
             commands.arg("BLOCK").arg(wait.as_millis().max(1) as u64);
         }
         commands.arg("STREAMS").arg(key(address)).arg("0-0");
-        let (streams,): (Option<Vec<(String, Vec<Entry>)>>,) = self.ask(&commands, wait).await?;
+        let (streams,): (Option<Streams>,) = self.ask(&commands, wait).await?;
         let entries = streams.into_iter().flatten().flat_map(|(_, entries)| entries);
         let (ids, messages) = entries.map(|(id, (_, message))| (id, Bytes::from(message))).unzip();
         Ok(Mail { messages, receipt: Receipt(ids) })

@@ -45,7 +45,7 @@ pub struct Call<'a> {
 }
 
 enum Provider {
-    Remote(Remote),
+    Remote(Box<Remote>),
     #[cfg(feature = "local-models")]
     Local(local::Local),
 }
@@ -76,10 +76,10 @@ impl Providers {
                 "" => Err(format!("the variable {} is not set", preset.base_url_env)),
                 _ => Remote::new(provider),
             };
-            all.insert(preset.name.to_owned(), remote.map(Provider::Remote));
+            all.insert(preset.name.to_owned(), remote.map(Box::new).map(Provider::Remote));
         }
         for (name, provider) in config.providers.clone() {
-            all.insert(name, Remote::new(provider).map(Provider::Remote));
+            all.insert(name, Remote::new(provider).map(Box::new).map(Provider::Remote));
         }
         let mut providers = Self { usable: HashMap::new(), unusable: BTreeMap::new() };
         for (name, provider) in all {

@@ -35,6 +35,9 @@ pub struct Tally {
     pub last_window: usize,
 }
 
+/// A refusal has no time.
+type Reply = (Ticket, Option<f64>, Option<Quota>);
+
 pub struct Simulation {
     governor: Governor,
     call_time: f64,
@@ -45,8 +48,8 @@ pub struct Simulation {
     load: Load,
     in_use: usize,
     arriving: VecDeque<Ticket>,
-    /// By when the leader hears of them. A refusal has no time.
-    replies: BTreeMap<(i64, i64), (Ticket, Option<f64>, Option<Quota>)>,
+    /// By when the leader hears of them.
+    replies: BTreeMap<(i64, i64), Reply>,
     level: f64,
     taken_at: VecDeque<i64>,
     ends: Vec<i64>,
