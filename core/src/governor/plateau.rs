@@ -14,8 +14,9 @@ const WIDEST: usize = 16_384;
 /// How much of a change in the crowd shows as a change in the calls' time: 0 is none, and 1 is all of it.
 const QUEUES_GOING_UP: f64 = 0.7;
 const QUEUES_GOING_DOWN: f64 = 0.85;
-/// Calls this quick wait in no queue worth shortening.
-const QUICK: f64 = 50.0;
+/// Calls this quick wait in no queue worth shortening, unless they are so many that their memory counts.
+const QUICK: f64 = 100.0;
+const MANY: usize = 128;
 const ROUNDS_OF_REST: u32 = 8;
 
 #[derive(Clone, Copy)]
@@ -113,7 +114,7 @@ impl Plateau {
         let before = *self.before.get_or_insert(round);
         // Not a number after the first round, and then the window goes up.
         let queueing = (round.time / before.time).ln() / (round.crowd / before.crowd).ln();
-        let may_narrow = round.time > 2.0 * QUICK && self.window > NARROWEST;
+        let may_narrow = self.window > if round.time > QUICK { NARROWEST } else { MANY };
         let (next, window) = match self.last_move {
             Move::Up if queueing > QUEUES_GOING_UP && may_narrow => (Move::Down, self.window / 2),
             Move::Up | Move::Look if queueing > QUEUES_GOING_UP => (Move::Rest(0), self.window / 2),
