@@ -1,7 +1,7 @@
 # Turns each review into three fields that code can use: see docs/answers.md.
 # It needs OPENAI_API_KEY, or another model with --model.
 input: reviews.csv
-model: openai/gpt-4o-mini
+model: openai/gpt-5.4-mini
 system: Read the review of a product. Name its main complaint in a few words, or give null if it has none.
 prompt: "{{product}}: {{review}}"
 output_column: verdict
@@ -12,4 +12,3 @@ schema:
     stars: {type: integer, minimum: 1, maximum: 5}
     complaint: {type: [string, "null"]}
   required: [sentiment, stars, complaint]
-max_output_tokens: 200

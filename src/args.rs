@@ -204,7 +204,7 @@ pub struct Output {
     pub exact: bool,
 }
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 pub struct Read {
     /// The input's encoding, such as utf-8 or cp949 [default: detected]
     #[arg(long, value_name = "NAME")]

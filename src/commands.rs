@@ -15,6 +15,7 @@ use self::attend::Start;
 use crate::{
     Exit,
     args::{Command, Global},
+    download,
     session::Session,
 };
 
@@ -45,11 +46,13 @@ async fn in_session(command: Command, session: &mut Session, json: bool) -> Resu
     match command {
         Command::Watch { run } => return attend::watch(session, &run, json).await,
         Command::Resume { run, budget, attend } => {
+            download::check_output(client, &run, &attend.output).await?;
             let request = ResumeRunRequest { run_id: run, budget_microcredits: budget.map(|budget| budget.0) };
             let resume = client.ask(async || client.runs().resume_run(request.clone()).await);
             return attend::attend(session, &attend, json, async { resume.await.map(Start::steered) }).await;
         }
         Command::Retry { run, attend } => {
+            download::check_output(client, &run, &attend.output).await?;
             let retry = client.ask(async || client.runs().retry_run(RetryRunRequest { run_id: run.clone() }).await);
             return attend::attend(session, &attend, json, async { retry.await.map(Start::steered) }).await;
         }

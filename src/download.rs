@@ -5,11 +5,16 @@ use std::{
     path::Path,
 };
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, ensure};
 use rowcall_proto::v1::{ExportRunRequest, ExportStepsRequest, Step};
 use rowcall_tables::{Row, Writer};
 
-use crate::{client::Client, show};
+use crate::{
+    args::{Output, Read},
+    client::Client,
+    files, show,
+    upload::Input,
+};
 
 const TERMINAL_ROWS: usize = 200;
 
@@ -99,6 +104,26 @@ pub async fn output(
             is_whole => return is_whole,
         }
     }
+}
+
+/// Refuses an output that could not be written, or that may be the run's input. Only the command that started the
+/// run knew that file, so it is told by its columns.
+pub async fn check_output(client: &Client, run: &str, wanted: &Output) -> Result<()> {
+    let Some(path) = &wanted.path else { return Ok(()) };
+    files::check_output(path, None)?;
+    let Ok(existing) = Input::open(path, &Read::default()) else { return Ok(()) };
+    let (found, mut is_input) = (existing.columns(), false);
+    output(client, run, |columns, _| {
+        is_input = columns.len() > found.len() && columns.starts_with(found);
+        Ok(false)
+    })
+    .await?;
+    ensure!(
+        !is_input,
+        "the output would replace the input, or a table like it, {}: choose another --output",
+        path.display()
+    );
+    Ok(())
 }
 
 pub async fn write_output(client: &Client, run: &str, path: Option<&Path>, exact: bool) -> Result<()> {

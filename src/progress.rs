@@ -58,7 +58,7 @@ impl Progress {
             parts.push(format!("{:#} left", HumanDuration(left)));
         }
         parts.push(format!("{} failed", HumanCount(run.failed as u64)));
-        parts.push(format!("{} credits", Credits(run.charged_microcredits)));
+        parts.push(format!("credits: {}", Credits(run.charged_microcredits)));
         parts.join(", ")
     }
 }

@@ -155,12 +155,14 @@ pub fn run_text(run: &Run) -> String {
         text += "\nTruncated answers reached max_output_tokens.";
     }
     if run.unconfirmed_calls > 0 {
-        let calls = count(run.unconfirmed_calls, "call");
-        text += &format!(
-            "\nUnconfirmed: up to {calls} lost or timed out, not charged here but perhaps on the provider's bill."
-        );
+        text += &format!("\n{}", unconfirmed(run.unconfirmed_calls));
     }
     text
+}
+
+pub fn unconfirmed(calls: i64) -> String {
+    let calls = count(calls, "call");
+    format!("Unconfirmed: up to {calls} lost or timed out, not charged here but perhaps on the provider's bill.")
 }
 
 pub fn run(json: bool, run: &Run) {

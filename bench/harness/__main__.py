@@ -15,7 +15,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from . import limits, report
+from . import limits, report, turns
 from .contenders import BENCH, CONTENDERS, ROWCALL, Setup
 from .dataset import BenchError, check_answers, write_reviews
 from .measure import Measurement, measure
@@ -57,7 +57,7 @@ def absolute(text: str) -> Path:
 def parse_flags() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
     add = parser.add_argument
-    scenarios = [*SCENARIOS, "limits"]
+    scenarios = [*SCENARIOS, "limits", "turns"]
     add("--scenarios", nargs="+", choices=scenarios, default=scenarios, help="default: all")
     add("--contenders", nargs="+", choices=CONTENDERS, help="default: all, but only Rowcall's for memory")
     add("--rows", nargs="+", type=positive, help="in place of each scenario's own")
@@ -144,12 +144,22 @@ def run_limits(flags: argparse.Namespace) -> None:
     print(report.limits(table), flush=True)
 
 
+def run_turns(flags: argparse.Namespace) -> None:
+    table = []
+    for in_flight, _ in itertools.product(turns.IN_FLIGHT, range(flags.repeats or 1)):
+        with new_stage(flags) as stage:
+            seconds = turns.time_small_run(stage, flags.binary, flags.stand_in, in_flight)
+        table.append([str(in_flight or "not set"), f"{seconds:.2f}"])
+    print(f"### turns: {turns.SMALL_ROWS} rows behind {turns.LARGE_ROWS:,}, replies after {turns.LATENCY_MS} ms\n")
+    print(report.table(["Concurrency", "Seconds"], table), flush=True)
+
+
 def main() -> None:
     flags = parse_flags()
     chosen = {key: value for key in ("rows", "repeats", "in_flight", "contenders") if (value := getattr(flags, key))}
     scenarios = {name: replace(SCENARIOS[name], **chosen) for name in flags.scenarios if name in SCENARIOS}
-    has_limits = "limits" in flags.scenarios
-    if not flags.binary and (has_limits or any(set(each.contenders) & set(ROWCALL) for each in scenarios.values())):
+    others = [run for name, run in (("limits", run_limits), ("turns", run_turns)) if name in flags.scenarios]
+    if not flags.binary and (others or any(set(each.contenders) & set(ROWCALL) for each in scenarios.values())):
         flags.binary = build("rowcall", "rowcall")
     flags.stand_in = flags.stand_in or build("rowcall-testkit", "stand-in")
     # Every call in flight is a socket in two processes, which inherit this limit.
@@ -160,8 +170,8 @@ def main() -> None:
     print(report.machine(flags.binary), flush=True)
     for name, scenario in scenarios.items():
         run_scenario(flags, name, scenario)
-    if has_limits:
-        run_limits(flags)
+    for run in others:
+        run(flags)
 
 
 if __name__ == "__main__":

@@ -33,7 +33,7 @@ CREATE TABLE charges (
     space TEXT NOT NULL,
     run BIGINT NOT NULL,
     day BIGINT NOT NULL, -- days since 1970, UTC
-    kind TEXT NOT NULL, -- 'model' or 'tool'
+    kind TEXT NOT NULL, -- 'model', 'tool', or 'unconfirmed' for calls that were lost and not charged
     name TEXT NOT NULL,
     calls BIGINT NOT NULL,
     amount BIGINT NOT NULL,

@@ -29,6 +29,9 @@ const AFTER_FAULT: Duration = Duration::from_millis(250);
 const STUCK_AFTER: Duration = Duration::from_secs(90);
 /// Milliseconds between looks at SQL for changes whose nudge was lost, and between renewals when idle.
 const REFRESH_EVERY: i64 = 1_000;
+/// A leader that cannot use the queue for this many milliseconds lets another try, and stands back for a while.
+const CUT_OFF_AFTER: i64 = 3_000;
+const STAND_BACK: Duration = Duration::from_secs(1);
 /// Bounds how long one pass reads for one run, such as a retry that passes over millions of finished rows.
 const CHUNKS_PER_PASS: usize = 16;
 
@@ -49,6 +52,11 @@ pub async fn run(shared: &Shared, shutdown: &CancellationToken) {
             None => Ok(()),
         };
         let Err(error) = outcome else { break };
+        if let (Error::CutOff, Some(candidate)) = (&error, &candidate) {
+            timeout(STAND_BACK, candidate.resign(&shared.store)).await.ok();
+            shutdown.run_until_cancelled(sleep(STAND_BACK)).await;
+            continue;
+        }
         if last_error.replace(error.to_string()) != Some(error.to_string()) {
             tracing::warn!(%error, "dispatching waits");
         }
@@ -96,9 +104,14 @@ impl<'a> Dispatcher<'a> {
         loop {
             let asked_at = self.clock.now();
             let Some(mail) = shutdown.run_until_cancelled(self.read(wait)).await else { return Ok(()) };
-            let stuck = |_| Error::Sql(sqlx::Error::PoolTimedOut);
+            let stuck = |_| Error::Silent;
             timeout(STUCK_AFTER, self.pass(mail?, asked_at)).await.map_err(stuck)??;
             let now = self.clock.now();
+            if self.shared.folder.is_none()
+                && self.schedule.queue_fault_since().is_some_and(|since| now - since > CUT_OFF_AFTER)
+            {
+                return Err(Error::CutOff);
+            }
             wait = (self.schedule.next_wake(now).min(self.refresh_at) - now).max(0);
         }
     }
@@ -122,7 +135,13 @@ impl<'a> Dispatcher<'a> {
     }
 
     async fn pass(&mut self, mail: Result<Mail, String>, asked_at: i64) -> Result<()> {
-        self.schedule.set_queue_fault(mail.as_ref().err().cloned(), self.clock.now());
+        let mut fault = mail.as_ref().err().cloned();
+        if fault.is_none() && self.schedule.doubts_queue(self.clock.now()) {
+            // A Redis that is full or has lost its replicas still gives reads, and then heartbeats cannot be sent.
+            let probe = self.queue.send(vec![(Address::Worker(0), bytes::Bytes::new())], None).await;
+            fault = probe.err().map(|error| error.to_string());
+        }
+        self.schedule.set_queue_fault(fault, self.clock.now());
         let Mail { messages, receipt } = mail.unwrap_or_default();
         let is_all = messages.len() < READ_MESSAGES;
         let letters: Vec<Letter> = messages.into_iter().filter_map(open_letter).collect();

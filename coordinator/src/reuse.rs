@@ -9,7 +9,11 @@ mod take_over;
 use std::collections::HashMap;
 
 use prost::Message;
-use rowcall_core::{job, limits, reuse};
+use rowcall_core::{
+    estimate::Measure,
+    job::{self, Size},
+    limits, reuse,
+};
 use rowcall_proto::{
     internal::{Plan, Steps},
     v1::{Row, Step},
@@ -35,7 +39,11 @@ pub async fn sources(db: &mut Db, space: &str, plan: &Plan) -> Result<Vec<runs::
 }
 
 /// The answers that were found, in the order of the new run's rows.
-pub struct Bought(Sorted);
+pub struct Bought {
+    answers: Sorted,
+    /// Of the latest run that made any of the requests. A few others of its calls may slip in.
+    pub measure: Measure,
+}
 
 impl Bought {
     /// `dataset` has the run's `rows`, unless it runs once.
@@ -50,20 +58,25 @@ impl Bought {
         let mut read = 0;
         while read < rows && !sources.is_empty() {
             let chunk = datasets::rows_after(&mut *store.read().await?, dataset, read, rows).await?;
-            for (request, row) in requests(plan, chunk, &mut read) {
+            for (request, row, _) in requests(plan, chunk, &mut read) {
                 sieve.add(request);
                 sorter.push(&key(request, source_first(NEW, row)), &[])?;
             }
         }
+        let mut measure = Measure::default();
         for (source, run) in (0..NEW).zip(sources) {
-            push_answers(store, plan, (source, run), &sieve, &mut sorter).await?;
+            let mut found = Measure::default();
+            push_answers(store, plan, (source, run), &sieve, &mut sorter, &mut found).await?;
+            if measure.calls == 0 {
+                measure = found;
+            }
         }
-        Ok(Self(pair(by_place(sorter.finish()?)?)?))
+        Ok(Self { answers: pair(by_place(sorter.finish()?)?)?, measure })
     }
 
     /// The next row that has any, with its answers.
     pub fn next(&mut self) -> Result<Option<(i64, Vec<Step>)>> {
-        let Some((key, answers)) = self.0.next()? else { return Ok(None) };
+        let Some((key, answers)) = self.answers.next()? else { return Ok(None) };
         let row = i64::from_be_bytes(key.try_into().unwrap_or_default());
         let steps = Steps::decode(answers)?.steps;
         Ok(Some((row, steps.into_iter().map(|step| Step { row, ..step }).collect())))
@@ -93,11 +106,13 @@ impl Sieve {
     }
 }
 
-/// The request and the number of each row that is not skipped. `read` counts the rows.
-fn requests(plan: &Plan, rows: Vec<Row>, read: &mut i64) -> impl Iterator<Item = (u128, i64)> {
+/// The request, the number and the cells of each row that is not skipped. `read` counts the rows.
+fn requests(plan: &Plan, rows: Vec<Row>, read: &mut i64) -> impl Iterator<Item = (u128, i64, Vec<String>)> {
     let numbers = *read + 1..;
     *read += rows.len() as i64;
-    numbers.zip(rows).filter_map(|(number, row)| Some((reuse::request(&job::cells(plan, row)?), number)))
+    numbers
+        .zip(rows)
+        .filter_map(|(number, row)| job::cells(plan, row).map(|cells| (reuse::request(&cells), number, cells)))
 }
 
 fn key(request: u128, rest: u64) -> [u8; 24] {
@@ -126,6 +141,7 @@ async fn push_answers(
     (source, run): (u8, &runs::Stored),
     sieve: &Sieve,
     sorter: &mut Sorter,
+    measure: &mut Measure,
 ) -> Result<()> {
     let reading = async {
         let (earlier, _) = runs::plan(&mut *store.read().await?, run.id).await?;
@@ -137,7 +153,9 @@ async fn push_answers(
         let (mut read, mut steps, mut steps_through) = (0, HashMap::<i64, Vec<Step>>::new(), 0);
         while read < rows {
             let chunk = datasets::rows_after(&mut *store.read().await?, dataset, read, rows).await?;
-            for (request, row) in requests(&earlier, chunk, &mut read).filter(|&(request, _)| sieve.may_have(request)) {
+            for (request, row, cells) in
+                requests(&earlier, chunk, &mut read).filter(|&(request, ..)| sieve.may_have(request))
+            {
                 if row > steps_through {
                     let (mut db, first) = (store.read().await?, page::of(row));
                     let last = journal::steps_reach(&mut db, run.id, first).await?.unwrap_or(first);
@@ -146,7 +164,9 @@ async fn push_answers(
                         steps.entry(step.row).or_default().push(step);
                     }
                 }
-                let steps = reuse::answers(plan, &earlier, steps.remove(&row).unwrap_or_default());
+                let steps = steps.remove(&row).unwrap_or_default();
+                measure.add(Size::of(&earlier, &cells), &steps);
+                let steps = reuse::answers(plan, &earlier, steps);
                 sorter.push(&key(request, source_first(source, row)), &Steps { steps }.encode_to_vec())?;
             }
         }

@@ -15,14 +15,17 @@ mod settle;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use rowcall_core::config::Config;
-use rowcall_proto::internal::{Letter, Order};
+use rowcall_core::{config::Config, lease};
+use rowcall_proto::{
+    internal::{Letter, Order},
+    v1::PauseCause,
+};
 
 pub use self::run::{Run, Slice};
 use self::{fleet::Fleet, model::Model};
 use crate::store::{
     batch::{Account, Batch},
-    runs::Stored,
+    runs::{Standing, Stored},
 };
 
 /// While there are runs, leases and waits are looked at this often, in milliseconds.
@@ -38,18 +41,32 @@ pub struct Schedule<'a> {
     turn: u64,
     decided_at: i64,
     queue_fault: Option<String>,
+    queue_fault_since: i64,
 }
 
 impl<'a> Schedule<'a> {
     pub fn new(config: &'a Config, term: i64) -> Self {
         let (runs, models) = Default::default();
-        Self { config, runs, fleet: Fleet::new(term), models, turn: 0, decided_at: 0, queue_fault: None }
+        Self {
+            config,
+            runs,
+            fleet: Fleet::new(term),
+            models,
+            turn: 0,
+            decided_at: 0,
+            queue_fault: None,
+            queue_fault_since: 0,
+        }
     }
 
     /// Takes in a run that was loaded from the store. Its workers get a full lease to be heard from.
     pub fn insert(&mut self, mut run: Run, now: i64) {
         for (lane, target) in run.lanes.iter().zip(&run.plan.targets) {
             self.models.entry(lane.clone()).or_insert_with(|| Model::new(self.config, &target.model));
+            if self.config.withholds(&target.model, &run.space) {
+                let reason = format!("the space may no longer use model `{}`", target.model);
+                run.verdict = Some(Standing::paused(PauseCause::Provider, reason));
+            }
         }
         for job in run.jobs.values_mut().filter(|job| job.is_leased()) {
             let lane = &run.lanes[job.target()];
@@ -93,11 +110,21 @@ impl<'a> Schedule<'a> {
     pub fn set_queue_fault(&mut self, fault: Option<String>, now: i64) {
         if let (Some(error), None) = (&fault, &self.queue_fault) {
             tracing::warn!(error, "dispatching waits");
+            self.queue_fault_since = now;
         }
         if fault.is_some() || self.queue_fault.is_some() {
             self.fleet.excuse_silence(now);
         }
         self.queue_fault = fault;
+    }
+
+    pub fn queue_fault_since(&self) -> Option<i64> {
+        self.queue_fault.as_ref().map(|_| self.queue_fault_since)
+    }
+
+    /// Whether it takes a write to show that the queue works.
+    pub fn doubts_queue(&self, now: i64) -> bool {
+        self.queue_fault.is_some() || !self.fleet.silent_since(now - 2 * lease::HEARTBEAT_EVERY).is_empty()
     }
 
     pub fn receive(&mut self, letter: Letter, now: i64) {

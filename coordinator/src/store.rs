@@ -55,6 +55,10 @@ pub enum Error {
     Missing(&'static str),
     #[error("another coordinator leads now")]
     Deposed,
+    #[error("this coordinator cannot use the queue")]
+    CutOff,
+    #[error("the store does not answer")]
+    Silent,
 }
 
 pub struct Store {

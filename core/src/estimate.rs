@@ -17,25 +17,44 @@ const USUAL_OUTPUT_TOKENS: i32 = 250;
 /// How long a token of an answer that is sent back for repair is taken to be, at the most.
 const TOKEN_BYTES: usize = 8;
 
+/// Sums over earlier calls, with those that failed or were repairs.
+#[derive(Default)]
+pub struct Measure {
+    pub calls: i64,
+    /// For an answer each. One ends with the answer, or with a failure that is not repaired.
+    tries: i64,
+    /// The input tokens of each try's first call, as they would be guessed from the text.
+    guessed_tokens: i64,
+    sums: Step,
+}
+
+impl Measure {
+    /// `steps` are one row's.
+    pub fn add(&mut self, size: Size, steps: &[Step]) {
+        for (index, step) in steps.iter().enumerate() {
+            let is_first = job::to_repair(&steps[..index]).is_none();
+            self.calls += 1;
+            self.tries += i64::from(is_first);
+            self.guessed_tokens += i64::from(is_first) * size.usual_tokens;
+            let add = |sum: &mut i64, count| *sum = sum.saturating_add(count);
+            add(&mut self.sums.input_tokens, step.input_tokens);
+            add(&mut self.sums.cached_input_tokens, step.cached_input_tokens);
+            add(&mut self.sums.output_tokens, step.output_tokens);
+            add(&mut self.sums.duration_microseconds, step.duration_microseconds);
+        }
+    }
+}
+
 pub struct Estimator<'a> {
     plan: &'a Plan,
     estimate: Estimate,
-    /// As guessed from the text: of the calls to be made, and of those that were measured.
+    /// Of the calls to be made, as guessed from the text.
     input_tokens: i64,
-    guessed_for_measured: i64,
-    /// Sums.
-    measured: Step,
 }
 
 impl<'a> Estimator<'a> {
     pub fn new(plan: &'a Plan) -> Self {
-        Self {
-            plan,
-            estimate: Estimate::default(),
-            input_tokens: 0,
-            guessed_for_measured: 0,
-            measured: Step::default(),
-        }
+        Self { plan, estimate: Estimate::default(), input_tokens: 0 }
     }
 
     /// `cells` is `None` for a row that is skipped, and `bought` are the answers that it would take over.
@@ -44,15 +63,6 @@ impl<'a> Estimator<'a> {
         estimate.rows += 1;
         let Some(cells) = cells else { return estimate.skipped += 1 };
         let (size, calls) = (Size::of(plan, cells), job::answers_left(plan, bought));
-        for step in bought {
-            estimate.measured_calls += 1;
-            self.guessed_for_measured += size.usual_tokens;
-            let add = |sum: &mut i64, count| *sum = sum.saturating_add(count);
-            add(&mut self.measured.input_tokens, step.input_tokens);
-            add(&mut self.measured.cached_input_tokens, step.cached_input_tokens);
-            add(&mut self.measured.output_tokens, step.output_tokens);
-            add(&mut self.measured.duration_microseconds, step.duration_microseconds);
-        }
         estimate.reused += i64::from(calls == 0);
         estimate.calls += calls;
         self.input_tokens += calls * size.usual_tokens;
@@ -65,13 +75,13 @@ impl<'a> Estimator<'a> {
         estimate.worst_case_microcredits = estimate.worst_case_microcredits.saturating_add(row);
     }
 
-    pub fn finish(self, concurrency: usize, rates: Rates) -> Estimate {
-        let Self { plan, estimate, measured, .. } = self;
-        let is_measured = estimate.measured_calls > 0;
-        let by_call = |sum: i64| sum as f64 * estimate.calls as f64 / estimate.measured_calls as f64;
-        let by_text =
-            |sum: i64| (sum as f64 * self.input_tokens as f64 / self.guessed_for_measured.max(1) as f64) as i64;
-        let most_output = estimate.calls.saturating_mul(plan.max_output_tokens.into());
+    pub fn finish(self, measure: &Measure, concurrency: usize, rates: Rates) -> Estimate {
+        let (plan, estimate, measured) = (self.plan, self.estimate, &measure.sums);
+        let is_measured = measure.calls > 0;
+        let by_call = |sum: i64| sum as f64 * estimate.calls as f64 / measure.tries as f64;
+        let by_text = |sum: i64| (sum as f64 * self.input_tokens as f64 / measure.guessed_tokens.max(1) as f64) as i64;
+        let calls = if is_measured { by_call(measure.calls).round() as i64 } else { estimate.calls };
+        let most_output = calls.saturating_mul(plan.max_output_tokens.into());
         let mut all = Step { input_tokens: self.input_tokens, ..Step::default() };
         all.output_tokens = most_output.min(estimate.calls * i64::from(USUAL_OUTPUT_TOKENS));
         if is_measured {
@@ -80,15 +90,16 @@ impl<'a> Estimator<'a> {
             all.output_tokens = by_call(measured.output_tokens) as i64;
         }
         let mut price = plan.targets.first().and_then(|target| target.price).unwrap_or_default();
-        price.per_call = price.per_call.saturating_mul(estimate.calls);
+        price.per_call = price.per_call.saturating_mul(calls);
 
         let output_tokens = if rates.refunds_output { all.output_tokens } else { most_output };
-        let paced = rates.times(Load { calls: estimate.calls, input_tokens: all.input_tokens, output_tokens });
+        let paced = rates.times(Load { calls, input_tokens: all.input_tokens, output_tokens });
         let calling =
             by_call(measured.duration_microseconds) / 1e3 / estimate.calls.clamp(1, concurrency as i64) as f64;
         Estimate {
             expected_microcredits: credits::cost(&price, &all).min(estimate.worst_case_microcredits),
             expected_seconds: is_measured.then(|| paced.into_iter().fold(calling, f64::max) / 1e3),
+            measured_calls: measure.calls,
             concurrency: concurrency as i32,
             ..estimate
         }

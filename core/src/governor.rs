@@ -20,12 +20,15 @@ use self::{
     refusals::{Refusal, Refusals},
 };
 pub use self::{pace::Rates, plateau::FIRST_WINDOW};
+use crate::retry;
 use rowcall_proto::internal::Quota;
 
 /// Workers get this long's worth of jobs beyond those that they can start, to cover the way to the leader and back.
 /// With calls that take seconds that is next to none, so a new run does not wait behind them.
 const PREFETCH_TIME: f64 = 50.0;
 const MOST_PREFETCHED: usize = 4_096;
+/// A job with many calls to make keeps its place for about this long.
+const TURN: f64 = 500.0;
 /// About what the way to a worker and back adds to a call.
 const WAY: f64 = 5.0;
 
@@ -80,8 +83,13 @@ impl Governor {
         self.concurrency.unwrap_or_else(|| self.plateau.window(now)).min(self.refusals.window())
     }
 
-    /// Whether calls are spaced out. Then a job is sent for one call, and only when a worker can start it.
-    pub fn is_pacing(&self) -> bool {
+    /// How many calls a job may make before it gives up its place.
+    pub fn calls_in_a_turn(&self) -> i64 {
+        if self.answers == 0 || self.is_pacing() { 1 } else { ((TURN / self.call_time.max(1.0)) as i64).max(1) }
+    }
+
+    /// Whether calls are spaced out. Then a job is sent only when a worker can start it.
+    fn is_pacing(&self) -> bool {
         self.pace.is_set() || self.refusals.is_braking() || self.quotas.is_low()
     }
 
@@ -160,7 +168,8 @@ impl Governor {
     }
 
     pub fn count_refusal(&mut self, ticket: &Ticket, retry_after: Option<i64>, now: i64) {
-        if Some(ticket.refusals) < self.toll {
+        if Some(ticket.refusals) < self.toll || ticket.refusals >= retry::TELLING_REFUSALS {
+            self.refusals.count_untaken();
             return;
         }
         let call_time = self.call_time + WAY;
@@ -169,7 +178,7 @@ impl Governor {
 
     /// A call was counted, and its job came back without making it.
     pub fn count_unmade(&mut self) {
-        self.refusals.count_unmade();
+        self.refusals.count_untaken();
     }
 
     pub fn count_timeout(&mut self, ticket: &Ticket, now: i64) {

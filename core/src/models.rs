@@ -56,6 +56,11 @@ impl Config {
         self.models.iter().filter(move |(_, model)| allows(model)).map(|(name, model)| (name.as_str(), model))
     }
 
+    /// Whether a configured model is kept from a space.
+    pub fn withholds(&self, name: &str, space: &str) -> bool {
+        self.models.contains_key(name) && self.models_for(space).all(|(known, _)| known != name)
+    }
+
     /// A model that the space may not use reads as one that does not exist.
     pub fn resolve_model(&self, name: &str, space: &str) -> Result<Model, Invalid> {
         limits::check_name("model", name)?;

@@ -6,7 +6,7 @@ use rowcall_proto::v1::{PromptSpec, Sampling};
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::{Invalid, credits::Credits};
+use crate::{Invalid, credits::Credits, one_line};
 
 /// Every key is optional here, since a flag can stand in for it.
 #[derive(Debug, Default, Deserialize)]
@@ -49,6 +49,24 @@ fn list(texts: Option<Texts>) -> Vec<String> {
     }
 }
 
+/// Refuses `prompt: Rate it from #1 to 5: {{text}}`, which YAML cuts short at the `#`.
+fn check_comment(text: &str, key: &'static str, value: Option<&str>) -> Result<(), Invalid> {
+    let written =
+        text.lines().find_map(|line| line.trim_start_matches('\u{feff}').strip_prefix(key)?.strip_prefix(':'));
+    let comment =
+        written.zip(value).and_then(|(line, value)| line.trim().strip_prefix(value)?.trim().strip_prefix('#'));
+    match comment.filter(|comment| comment.contains("{{") || comment.starts_with(char::is_alphanumeric)) {
+        Some(comment) => {
+            let message = format!(
+                "YAML takes `#{}` for a comment, and leaves it out of {key}: put quotes around the text",
+                one_line(comment)
+            );
+            Err(Invalid::new(key, message))
+        }
+        None => Ok(()),
+    }
+}
+
 /// In `type: [string, null]`, YAML reads the type's name as a value.
 fn name_null_types(schema: Value) -> Value {
     let name = |kind: Value| if kind.is_null() { "null".into() } else { kind };
@@ -69,12 +87,23 @@ impl PromptFile {
     pub fn parse(text: &str) -> Result<Self, Invalid> {
         // Or `enum: [yes, no]` in a schema would be two booleans.
         let options = serde_saphyr::options! { strict_booleans: true, with_snippet: false };
-        serde_saphyr::from_str_with_options(text, options).map_err(|error| {
-            let unquoted =
-                text.lines().any(|line| line.split_once(':').is_some_and(|(_, v)| v.trim().starts_with("{{")));
-            let hint = if unquoted { "\nIn YAML, a value that starts with {{ needs quotes around it." } else { "" };
-            Invalid::new("file", format!("{error}{hint}"))
-        })
+        let file: Self = serde_saphyr::from_str_with_options(text, options).map_err(|error| {
+            let number = error.location().map_or(0, |location| location.line() as usize);
+            let line = number.checked_sub(1).and_then(|index| text.lines().nth(index)).unwrap_or_default();
+            let value = line.split_once(':').map_or("", |(_, value)| value.trim());
+            let needs_quotes =
+                value.starts_with("{{") || (value.contains(": ") && !value.starts_with(['"', '\'', '{', '[']));
+            let hint = if needs_quotes {
+                "\nIn YAML, a value that starts with {{ or holds `: ` needs quotes around it."
+            } else {
+                ""
+            };
+            let shown = if line.is_empty() { String::new() } else { format!("\n  {}", one_line(line)) };
+            Invalid::new("file", format!("{error}{shown}{hint}"))
+        })?;
+        check_comment(text, "prompt", file.prompt.as_deref())?;
+        check_comment(text, "system", file.system.as_deref())?;
+        Ok(file)
     }
 
     pub fn into_spec(self) -> PromptSpec {
@@ -124,6 +153,15 @@ mod tests {
     fn faults_are_named_with_their_line() {
         let error = PromptFile::parse("model: m\npromt: hi\n").unwrap_err().message;
         assert!(error.contains("promt") && error.contains("line 2"), "{error}");
-        assert!(PromptFile::parse("prompt: {{a}} b\n").unwrap_err().message.contains("needs quotes"));
+        for (text, words) in [
+            ("prompt: {{a}} b", "needs quotes"),
+            ("prompt: Review: {{a}}", "needs quotes"),
+            ("prompt: Rate {{a}} #1 to 5", "takes `#1 to 5` for a comment"),
+            ("prompt: |\n  Name: {{a}}\nanswers: two", "column 10\n  answers: two"),
+        ] {
+            let error = PromptFile::parse(text).unwrap_err().message;
+            assert!(error.contains(words), "{error}");
+        }
+        assert_eq!(PromptFile::parse("prompt: Rate {{a}}  # a remark").unwrap().prompt.unwrap(), "Rate {{a}}");
     }
 }

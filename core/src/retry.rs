@@ -9,8 +9,9 @@ const TRIES: u32 = 8;
 const TRIES_AFTER_TIMEOUT: u32 = 3;
 const FIRST_BACKOFF: i64 = 250;
 const LONGEST_BACKOFF: i64 = 8_000;
-/// Shorter, since the governor spaces out the calls to a model that refuses them.
-const LONGEST_AFTER_REFUSAL: i64 = 1_000;
+/// A call that is refused more often than this may be at fault itself, and must not slow down the model's others.
+/// So the governor hears only of these, and after them the call's own backoff takes over, doubling half as often.
+pub(crate) const TELLING_REFUSALS: u32 = 3;
 const LONGEST_RETRY_AFTER: i64 = 3_600_000;
 
 /// Counts the setback on `job`. Gives the milliseconds to wait, or the reason why the row fails. Each of the
@@ -24,9 +25,12 @@ pub fn next_try(job: &mut Job, ending: &Ending, fallbacks: usize) -> Result<i64,
             return Err(format!("{} (tried {} times)", ending.reason, job.tries));
         }
     }
-    let longest = if ending.outcome() == Outcome::Throttled { LONGEST_AFTER_REFUSAL } else { LONGEST_BACKOFF };
+    let doublings = match job.setbacks - 1 {
+        before if ending.outcome() == Outcome::Throttled && before >= TELLING_REFUSALS => (before / 2).max(2),
+        before => before,
+    };
     let wait = match ending.retry_after {
-        ..=0 => (FIRST_BACKOFF << (job.setbacks - 1).min(16)).min(longest),
+        ..=0 => (FIRST_BACKOFF << doublings.min(16)).min(LONGEST_BACKOFF),
         asked => asked.min(LONGEST_RETRY_AFTER),
     };
     // Up to a quarter more, so that rows which failed together do not all come back together.

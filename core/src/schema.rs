@@ -73,11 +73,15 @@ fn fault(error: &jsonschema::ValidationError<'_>) -> String {
 
 /// The whole text, or the one code block in it.
 fn find_json(text: &str) -> serde_json::Result<&str> {
-    serde_json::from_str::<&RawValue>(text).map(RawValue::get).or_else(|error| {
-        match text.split("```").collect::<Vec<_>>()[..] {
-            [_, block, _] => serde_json::from_str::<&RawValue>(block.trim_start_matches("json")).map(RawValue::get),
-            _ => Err(error),
-        }
+    let whole = |text| serde_json::from_str::<&RawValue>(text).map(RawValue::get);
+    whole(text).or_else(|error| {
+        let (block, _) = text.split_once("```").and_then(|(_, rest)| rest.rsplit_once("```")).ok_or(error)?;
+        whole(
+            block
+                .split_at_checked(4)
+                .filter(|(tag, _)| tag.eq_ignore_ascii_case("json"))
+                .map_or(block, |(_, json)| json),
+        )
     })
 }
 
@@ -95,6 +99,7 @@ mod tests {
     fn an_answer_that_fits_is_kept_as_it_was_written() {
         let (schema, json) = (r#"{"type": "object"}"#, r#"{"id": 123456789012345678901, "code": "```"}"#);
         assert_eq!(checked(schema, &format!(" {json}\n")).unwrap(), json);
+        assert_eq!(checked(schema, &format!("```JSON\n{json}\n```")).unwrap(), json);
         assert_eq!(checked(schema, "Here:\n```json\n{\"a\": 1.50}\n```").unwrap(), "{\"a\": 1.50}");
     }
 

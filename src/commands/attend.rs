@@ -50,9 +50,6 @@ pub async fn attend(
         !args.detach || session.client.is_remote(),
         "--detach needs --server: an embedded run ends with its command"
     );
-    if let Some(output) = &args.output.path {
-        files::check_output(output, None)?;
-    }
     session.start_working();
     let mut start = start.await?;
     if args.detach {
@@ -98,8 +95,8 @@ async fn deliver(client: &Client, start: &Start, args: &Attend, json: bool) -> R
         (_, RunState::Running) => return Ok(None),
         (Some(path), RunState::Finished) => {
             download::write_output(client, &run.id, Some(path), exact).await?;
-            if start.disposition != Some(Disposition::Started) {
-                // There is none unless the run had stopped early.
+            if start.whole.is_none() {
+                // There is none unless this run or one before it had stopped early.
                 std::fs::remove_file(files::partial(path)).ok();
             }
         }
@@ -147,10 +144,11 @@ fn conclude(run: &Run, outcome: Result<Extras>, json: bool) -> Exit {
         }
         Err(error) => {
             let message = show::error(&error);
-            show::note(format!(
-                "error: {message}\nWhat {} has finished is kept. The same command goes on with it.",
-                run.id
-            ));
+            let advice = match run.state() {
+                RunState::Finished => format!("`rowcall export {}` writes its output and buys nothing.", run.id),
+                _ => "The same command goes on with it.".to_owned(),
+            };
+            show::note(format!("error: {message}\nWhat {} has finished is kept. {advice}", run.id));
             object["error"] = message.into();
             Exit::Stopped
         }
@@ -164,7 +162,7 @@ fn conclude(run: &Run, outcome: Result<Extras>, json: bool) -> Exit {
 fn advice(run: &Run) -> Option<&'static str> {
     Some(match (run.state(), run.pause_cause()) {
         (RunState::Running, _) => "It goes on without this command. `rowcall pause` stops it.",
-        (RunState::Finished, _) if run.failed > 0 => "The same command tries the failed rows again.",
+        (RunState::Finished, _) if run.failed > 0 => "The same command, without --fresh, tries the failed rows again.",
         (_, PauseCause::Budget) => "To go on, give the same command with a larger --budget.",
         (_, PauseCause::Balance) => {
             "To go on, top up the space with `rowcall credits grant`. The same command then writes the whole output."

@@ -33,7 +33,11 @@ async fn summary(client: &Client, json: bool) -> Result<()> {
     let mut object = space_object(&space, json);
     if !json {
         show_space(&space, json);
+        if credits.unconfirmed_calls > 0 {
+            show::line(show::unconfirmed(credits.unconfirmed_calls));
+        }
     }
+    object["unconfirmed_calls"] = credits.unconfirmed_calls.into();
     let grant =
         |grant: &Grant| json!({ "granted": show::credits(grant.microcredits), "time": show::time(grant.create_time) });
     let mut section = |name: &str, columns: &[&str], entries: Vec<Value>| {
@@ -58,6 +62,7 @@ async fn summary(client: &Client, json: bool) -> Result<()> {
 
 async fn receipt(client: &Client, id: &str, output: &Output, json: bool) -> Result<()> {
     ensure!(!json || output.path.is_some(), "with --json, the receipt needs --output");
+    download::check_output(client, id, output).await?;
     let columns = ["row", "calls", "input_tokens", "cached_input_tokens", "output_tokens", "credits"];
     let mut sink = Sink::open(output.path.as_deref(), output.exact, columns.map(str::to_owned).into())?;
     let mut total = 0;

@@ -38,6 +38,7 @@ pub async fn list(client: &Client, limit: usize, json: bool) -> Result<()> {
 
 pub async fn export(client: &Client, id: &str, output: &Output, json: bool) -> Result<()> {
     ensure!(!json || output.path.is_some(), "with --json, the rows need --output");
+    download::check_output(client, id, output).await?;
     let run = get(client, id).await?;
     download::write_output(&client.patient(), id, output.path.as_deref(), output.exact).await?;
     if run.state() != RunState::Finished {

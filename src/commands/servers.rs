@@ -46,7 +46,7 @@ pub async fn coordinator(listen: &Listen, database: &str, redis: &str, global: &
     }
     ensure!(
         coordinator.has_administrator().await?,
-        "there is no administrator key yet: set ROWCALL_TOKEN to a long random text"
+        "no administrator key is in force: set ROWCALL_TOKEN to a new, long random text"
     );
     Front::bind(listen).await?.serve(coordinator, None).await
 }

@@ -93,13 +93,18 @@ pub(crate) enum Cause {
     )]
     StrayQuote(u64),
     #[error(
+        "quotes make one row of {0} lines that each look like a row; if they are rows, save the file as CSV, \
+         and if not, give --delimiter tab"
+    )]
+    QuotesJoinRows(usize),
+    #[error(
         "the row has {cells} cells, but the header on line {header_line} has {columns}; put quotes around a cell \
          that holds the delimiter ({delimiter}), or set --delimiter or --header-row"
     )]
     TooManyCells { cells: usize, columns: usize, header_line: u64, delimiter: String },
-    #[error("the row is larger than the limit of {0} bytes")]
+    #[error("the row is larger than the limit of {}", size(*.0))]
     RowTooLarge(usize),
-    #[error("a quote opens a cell and is not closed within the limit of {0} bytes for a row")]
+    #[error("a quote opens a cell and is not closed within the limit of {} for a row", size(*.0))]
     QuotedRowTooLarge(usize),
     #[error("more columns than the limit of {0}")]
     TooManyColumns(usize),
@@ -119,4 +124,8 @@ impl Cause {
     pub fn at(self, line: u64) -> Fault {
         Fault { line: Some(line), cause: self }
     }
+}
+
+fn size(bytes: usize) -> String {
+    if bytes.is_multiple_of(1 << 20) { format!("{} MiB", bytes >> 20) } else { format!("{bytes} bytes") }
 }

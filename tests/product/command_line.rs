@@ -134,3 +134,25 @@ fn a_local_model_answers_with_no_key_and_no_server() {
     let paused = project.run(&format!("{RUN} --model local//no/such/folder")).exits(3).says("/no/such/folder").json();
     assert_eq!((&paused["failed"], provider.count()), (&json!(0), 0));
 }
+
+#[test]
+fn no_command_writes_over_the_input() {
+    let provider = Provider::echo();
+    let project = project(&provider, 2, "");
+    project.run(RUN).exits(0);
+    let (id, input) = (project.last_run(), project.read("in.csv"));
+    for command in ["export", "resume", "retry", "credits receipt"] {
+        project.run(&format!("{command} {id} --output in.csv")).exits(2).says("would replace the input");
+        project.run(&format!("{command} {id} --output out.csv")).exits(0);
+    }
+    assert_eq!(project.read("in.csv"), input);
+}
+
+#[test]
+fn quotes_that_may_join_the_rows_of_a_tsv_are_refused() {
+    let provider = Provider::echo();
+    let project = project(&provider, 0, "");
+    project.write("in.tsv", "id\ttext\n1\t\"so bad\n2\tfine\n3\tit was 5\"\n");
+    project.run(&format!("{RUN} --input in.tsv")).exits(2).says("one row of 3 lines");
+    assert_eq!(project.run(&format!("{RUN} --input in.tsv --delimiter tab")).exits(0).json()["rows"], 1);
+}

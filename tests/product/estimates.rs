@@ -48,3 +48,16 @@ fn a_sample_projects_the_rest_and_the_full_run_reuses_it(back_end: BackEnd) {
     assert_eq!([&whole["reused"], &whole["credits"]], [5, 95]);
     assert_eq!((provider.count(), project.json("estimate job.yaml")["calls"].as_i64()), (100, Some(0)));
 }
+
+#[test]
+fn a_projection_counts_what_failures_and_repairs_cost() {
+    let provider = Provider::start(|call| match (crate::row_of(call) % 2, call.attempt) {
+        (0, _) => Reply::text("").cut_off().usage(0, 0, 1_000),
+        (_, 0) => Reply::text("Sure!").usage(0, 0, 100),
+        _ => Reply::text("{}").usage(0, 0, 100),
+    });
+    let project = project(&provider, 100, BY_TOKEN);
+    project.write_job("schema: {type: object}");
+    let sample = project.run(&format!("{RUN} --sample 10")).exits(1).json();
+    assert_eq!([&sample["credits"], &sample["projection"]["expected_credits"]], [60, 95 * 6]);
+}

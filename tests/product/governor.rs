@@ -173,3 +173,40 @@ fn a_throttled_model_slows_no_other(back_end: BackEnd) {
     gate.open();
     assert_eq!(run.wait(), 0);
 }
+
+#[test]
+fn a_row_that_is_always_refused_slows_only_itself() {
+    let provider = Provider::start(|call| match call.prompt.as_str() {
+        "bad" => Reply::error(429, "rate_limit_exceeded", "Slow down.").header("retry-after-ms", "5"),
+        _ => Reply::echo(call).after(Duration::from_millis(100)),
+    });
+    let (project, _servers) = BackEnd::Serve.project(&provider, 300, "concurrency = 30");
+    project.json("run --model m --prompt bad --detach");
+    eventually("many refusals", || provider.count() > 50);
+    project.run(RUN).exits(0);
+    assert!(provider.peak_in_flight() > 20);
+}
+
+#[test]
+fn a_row_with_many_answers_gives_up_its_place() {
+    let provider = slow_echo(200);
+    let (project, _servers) = BackEnd::Serve.project(&provider, 100, "concurrency = 1");
+    project.write_job("answers: 50");
+    project.json("run job.yaml --detach");
+    eventually("a few answers", || provider.count() > 2);
+    project.json("run --model m --prompt small");
+    assert!(places(&provider, "small")[0] < 40);
+}
+
+#[test]
+fn a_row_larger_than_an_announced_limit_on_input_fails() {
+    let provider = Provider::start(|_| {
+        let refusal = Reply::error(429, "rate_limit_error", "Slow down.");
+        refusal
+            .header("anthropic-ratelimit-input-tokens-limit", "1000")
+            .header("anthropic-ratelimit-input-tokens-remaining", "1000")
+    });
+    let project = project(&provider, 0, "");
+    project.write("in.csv", format!("text\n{}\n", "word ".repeat(2_000)));
+    project.run(RUN).exits(1).says("the provider's limit is 1000");
+}

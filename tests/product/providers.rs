@@ -69,6 +69,8 @@ fn a_dripping_reply_meets_its_deadline(back_end: BackEnd) {
     let summary = project.run(RUN).exits(1).json();
     assert_eq!(["succeeded", "credits", "unconfirmed_calls"].map(|key| &summary[key]), [2, 2, 3]);
     assert!(project.table("out.csv")[2][3].contains("deadline of 1 s"));
+    project.json(&format!("delete {}", project.last_run()));
+    assert_eq!(project.json("credits")["unconfirmed_calls"], 3);
 }
 
 fn a_spent_quota_pauses_the_run_and_fails_no_row(back_end: BackEnd) {
@@ -143,4 +145,40 @@ fn calls_that_keep_getting_lost_pause_the_run() {
         if call.number % 2 == 0 { Reply::hang_up() } else { Reply::echo(call).after(Duration::from_millis(50)) }
     });
     project(&provider, 5_000, "concurrency = 10").run(RUN).exits(3).says("the provider may bill them");
+}
+
+#[test]
+fn a_row_that_is_forbidden_fails_alone_and_a_key_that_is_pauses_the_run() {
+    let provider = Provider::start(|call| match row_of(call) {
+        6 | 300 => Reply::raw(403, "<html>Blocked</html>"),
+        _ => Reply::echo(call),
+    });
+    let firewalled = project(&provider, 300, "concurrency = 20");
+    for _ in 0..2 {
+        assert_eq!(firewalled.run(RUN).exits(1).json()["succeeded"], 298);
+    }
+    let provider = Provider::start(|call| match call.number {
+        ..30 => Reply::echo(call),
+        _ => Reply::error(403, "permission_denied", "No access."),
+    });
+    assert_eq!(
+        project(&provider, 5_000, "concurrency = 1").run(RUN).exits(3).says("rejects the key").json()["failed"],
+        0
+    );
+}
+
+#[test]
+fn a_small_flaw_in_a_reply_does_not_cost_its_answer() {
+    let provider = Provider::start(|call| {
+        let (text, tokens): (&[u8], _) = match row_of(call) {
+            1 => (b"a", "10.0"),
+            2 => (br"\\ud83d \ud83d\ude00 \ud83d", "\"many\""),
+            _ => (b"cut \xea\xb0", "null"),
+        };
+        let usage = format!(r#""}}}}], "usage": {{"prompt_tokens": {tokens}}}}}"#);
+        Reply::raw(200, [br#"{"choices": [{"message": {"content": ""#, text, usage.as_bytes()].concat())
+    });
+    let project = project(&provider, 3, "");
+    project.run(RUN).exits(0);
+    assert_eq!(crate::column(&project, "out.csv", "output_response"), ["a", "\\ud83d 😀 \u{fffd}", "cut \u{fffd}"]);
 }

@@ -2,7 +2,9 @@
 
 use std::{thread::sleep, time::Duration};
 
-use rowcall_testkit::{Cluster, Ended, Gate, Process, Project, Provider, Reply, check_books, eventually};
+use rowcall_testkit::{
+    Cluster, Ended, Gate, Postgres, Process, Project, Provider, Proxy, Redis, Reply, check_books, eventually,
+};
 
 use crate::{RUN, gated_echo, project, row_of, slow_echo};
 
@@ -180,4 +182,51 @@ fn a_run_says_that_it_waits_for_a_worker() {
     });
     cluster.add_worker(&project, "");
     project.run(&format!("watch {id}")).exits(0);
+}
+
+#[test]
+fn a_redis_that_refuses_writes_kills_no_worker() {
+    let scene = Scene::start();
+    scene.cluster.redis.command(&["config", "set", "maxmemory", "1"]);
+    eventually("the reason", || scene.project.status()["reason"].as_str().unwrap().contains("maxmemory"));
+    // Longer than a lease.
+    sleep(Duration::from_secs(7));
+    scene.cluster.redis.command(&["config", "set", "maxmemory", "0"]);
+    assert_eq!(scene.finish(), 0);
+}
+
+#[test]
+fn a_leader_that_alone_loses_redis_lets_another_lead() {
+    let provider = slow_echo(50);
+    let mut project = project(&provider, ROWS, "concurrency = 20");
+    let mut cluster = Cluster::on(Redis::start(), Postgres::start());
+    let proxy = Proxy::start(cluster.redis.port());
+    cluster.redis_url = format!("redis://{}", proxy.address());
+    let mut cluster = cluster.with(&mut project, 0);
+    eventually("it leads", || cluster.coordinators[0].process.stderr().contains("leads"));
+    cluster.redis_url = cluster.redis.url();
+    cluster.add_coordinator(&project);
+    cluster.add_worker(&project, "");
+    let scene = Scene { run: project.start(RUN), cluster, project, provider };
+    scene.wait_for_calls(100);
+    proxy.block(true);
+    proxy.cut();
+    assert_eq!(scene.finish(), 0);
+}
+
+#[test]
+fn a_worker_that_is_drained_while_redis_is_away_keeps_its_answers() {
+    let (provider, gate) = gated_echo(0);
+    let mut project = project(&provider, 5, "concurrency = 5");
+    let mut cluster = Cluster::start(&mut project, 1);
+    let run = project.start(RUN);
+    run.wait_until("all calls", || provider.count() == 5);
+    cluster.redis.kill();
+    cluster.workers[0].terminate();
+    gate.open();
+    // Longer than it waits for a leader.
+    sleep(Duration::from_secs(22));
+    assert!(cluster.workers[0].is_running());
+    cluster.redis.restart();
+    assert_eq!((run.wait(), cluster.workers[0].wait(), provider.count()), (0, 0, 5));
 }

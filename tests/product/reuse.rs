@@ -121,16 +121,17 @@ fn the_same_edit_submitted_twice_at_once_is_one_run() {
 fn a_stopped_run_takes_what_others_have_bought_since(back_end: BackEnd) {
     let provider = Provider::start(|call| match (row_of(call), call.attempt) {
         (1, 0) => Reply::error(400, "bad", "No."),
+        (3, 0) => Reply::refusal("No."),
         (2, 0) => Reply::error(500, "server_error", "Oops.").header("retry-after", "3"),
         _ => Reply::echo(call),
     });
     let (project, _servers) = back_end.project(&provider, 200, "");
-    let id = project.run(&format!("{RUN} --budget 2")).exits(3).json()["run"].as_str().unwrap().to_owned();
+    let id = project.run(&format!("{RUN} --budget 3")).exits(3).json()["run"].as_str().unwrap().to_owned();
     project.run(&format!("{RUN} --sample 70")).exits(0);
-    assert_eq!(project.run(&format!("{RUN} --budget 12")).exits(3).says("Going on").json()["succeeded"], 79);
+    assert_eq!(project.run(&format!("{RUN} --budget 13")).exits(3).says("Going on").json()["succeeded"], 78);
     project.run(&format!("{RUN} --sample 150")).exits(0);
     project.run(&format!("resume {id} --budget 100")).exits(1);
     project.run(RUN).exits(0);
     project.assert_echoes("out.csv", 200);
-    assert_eq!((provider.answered(), check_books(&project)), (200, 200.0));
+    assert_eq!((provider.answered(), check_books(&project)), (201, 201.0));
 }

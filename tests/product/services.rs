@@ -168,3 +168,13 @@ fn each_preset_works_from_its_usual_variables() {
         assert_eq!(provider.calls()[0].body["model"], "vendor/id");
     }
 }
+
+#[test]
+fn an_answer_that_a_server_cut_off_in_its_own_words_is_not_ok() {
+    let (_provider, chat) =
+        served(WIRES[0], 2, "", |call| Reply::text("Half").finish_reason(["MAX_TOKENS", "SAFETY"][row_of(call) - 1]));
+    let summary = chat.run(RUN).exits(1).json();
+    assert_eq!([&summary["truncated"], &summary["failed"]], [1, 1]);
+    let (_provider, responses) = served(WIRES[1], 1, "", |_| Reply::text("Half").usage(5, 0, 1_000));
+    assert_eq!(responses.json("run job.yaml")["truncated"], 1);
+}

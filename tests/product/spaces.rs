@@ -219,3 +219,14 @@ fn a_grant_that_is_sent_again_counts_once() {
         );
     }
 }
+
+#[test]
+fn a_run_cannot_go_on_with_a_model_that_its_space_has_lost() {
+    let provider = Provider::echo();
+    let (project, mut servers) = BackEnd::Serve.project(&provider, 5, "spaces = [\"default\"]");
+    project.run(&format!("{RUN} --budget 2")).exits(3);
+    project.edit("rowcall.toml", "[\"default\"]", "[]");
+    servers.api().restart(&project);
+    project.run(&format!("resume {} --budget 5", project.last_run())).exits(3).says("may no longer use model `m`");
+    assert_eq!(provider.count(), 2);
+}

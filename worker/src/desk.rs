@@ -29,9 +29,6 @@ use crate::{
     providers::Model,
 };
 
-/// How long a worker that has drained waits to hear that its reports are committed. They are in the queue anyway.
-const FLUSH_PATIENCE: Duration = Duration::from_secs(20);
-
 #[derive(Default)]
 struct Lane {
     share: u32,
@@ -87,7 +84,7 @@ impl Desk {
         let (flush, flushed) = oneshot::channel();
         self.post(Post::Flush(flush));
         self.post_heartbeat(false);
-        let mut flushed = std::pin::pin!(tokio::time::timeout(FLUSH_PATIENCE, flushed));
+        let mut flushed = std::pin::pin!(flushed);
         loop {
             tokio::select! {
                 _ = &mut flushed => return self.post_heartbeat(true),

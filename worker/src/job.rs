@@ -94,7 +94,7 @@ impl Job {
             let call = Call {
                 prompt: Prompt::new(plan, model.shape, &self.work.cells, &self.work.steps),
                 answers: i64::from(plan.answers) - answers_left,
-                tokens: size.usual_tokens + i64::from(plan.max_output_tokens),
+                load: size.load(plan),
                 timeout: setting.timeout,
             };
             let (started, mut quotas) = (Instant::now(), Vec::new());
@@ -105,11 +105,12 @@ impl Job {
             step.duration_microseconds = started.elapsed().as_micros() as i64;
             step.charged_microcredits = credits::cost(&model.target.price.unwrap_or_default(), &step).min(worst);
             self.work.hold -= step.charged_microcredits;
+            self.work.most_calls -= 1;
 
             let mut report = Report { quotas, ..self.report(None, None) };
             self.work.steps.push(step);
             report.ending =
-                self.ending(answers_left).or(self.work.one_call.then(|| Ending::new(Outcome::HandedBack, "")));
+                self.ending(answers_left).or((self.work.most_calls <= 0).then(|| Ending::new(Outcome::HandedBack, "")));
             if report.ending.is_some() {
                 return Report { step: self.work.steps.pop(), ..report };
             }

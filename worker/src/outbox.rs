@@ -1,7 +1,10 @@
 //! Sends reports and heartbeats, in the order in which they were posted, and keeps each letter of reports until
 //! the leader has committed it.
 
-use std::{collections::VecDeque, time::Duration};
+use std::{
+    collections::VecDeque,
+    time::{Duration, Instant},
+};
 
 use bytes::Bytes;
 use prost::Message;
@@ -14,6 +17,8 @@ use tokio::sync::{mpsc::UnboundedReceiver, oneshot};
 
 const LETTER_POSTS: usize = 2_048;
 const LETTER_BYTES: usize = 1 << 20;
+/// How long a flush waits to hear that letters are committed, if the queue has taken them all.
+const FLUSH_PATIENCE: Duration = Duration::from_secs(20);
 
 pub enum Post {
     Report(Report),
@@ -23,7 +28,7 @@ pub enum Post {
         through: i64,
         resend: bool,
     },
-    /// Asks to be told once every report so far is committed.
+    /// Asks to be told once every report so far is safe.
     Flush(oneshot::Sender<()>),
 }
 
@@ -35,23 +40,34 @@ struct Outbox {
     reports: Vec<Report>,
     report_bytes: usize,
     outgoing: Vec<Bytes>,
-    flush: Option<oneshot::Sender<()>>,
+    /// With the time since which the queue has worked.
+    flush: Option<(oneshot::Sender<()>, Instant)>,
 }
 
 /// Returns when `posts` is closed and all that it held has been sent.
 pub async fn run(worker: i64, mut queue: Client, mut posts: UnboundedReceiver<Post>) {
     let (unrecorded, reports, outgoing) = Default::default();
     let mut outbox = Outbox { worker, sent: 0, unrecorded, reports, report_bytes: 0, outgoing, flush: None };
-    let mut batch = Vec::new();
+    let (mut batch, mut was_away) = (Vec::new(), false);
     while posts.recv_many(&mut batch, LETTER_POSTS).await > 0 {
         batch.drain(..).for_each(|post| outbox.take(post));
         outbox.seal();
+        let has_letters = !outbox.outgoing.is_empty();
         let letters = outbox.outgoing.drain(..).map(|letter| (Address::Leader, letter)).collect();
-        if queue.send(letters, None).await.is_err() {
+        if let Err(error) = queue.send(letters, None).await {
+            if !std::mem::replace(&mut was_away, true) {
+                tracing::warn!(%error, "reports wait for the queue");
+            }
+            outbox.flush.iter_mut().for_each(|(_, since)| *since = Instant::now());
             // The answer to a later heartbeat asks for what is missing.
             tokio::time::sleep(Duration::from_millis(100)).await;
+        } else if has_letters && std::mem::take(&mut was_away) && outbox.flush.is_some() {
+            // There may be no leader to ask.
+            outbox.outgoing.extend(outbox.unrecorded.iter().cloned());
         }
-        if let Some(flush) = outbox.flush.take_if(|_| outbox.unrecorded.is_empty()) {
+        if let Some((flush, _)) =
+            outbox.flush.take_if(|(_, since)| outbox.unrecorded.is_empty() || since.elapsed() > FLUSH_PATIENCE)
+        {
             flush.send(()).ok();
         }
     }
@@ -82,7 +98,7 @@ impl Outbox {
                     self.outgoing.extend(self.unrecorded.iter().cloned());
                 }
             }
-            Post::Flush(done) => self.flush = Some(done),
+            Post::Flush(done) => self.flush = Some((done, Instant::now())),
         }
     }
 

@@ -22,6 +22,7 @@ use std::{
 use indicatif::MultiProgress;
 use rowcall_core::{
     config::Config,
+    governor::Load,
     providers::{LOCAL, PRESETS},
     schema::Schema,
 };
@@ -38,8 +39,8 @@ pub struct Call<'a> {
     pub prompt: Prompt<'a>,
     /// How many answers the job has so far.
     pub answers: i64,
-    /// A guess at what the call takes from a limit on tokens.
-    pub tokens: i64,
+    /// A guess at what the call takes from the provider's limits.
+    pub load: Load,
     /// For the whole call, to the last byte of its reply.
     pub timeout: Duration,
 }

@@ -33,6 +33,6 @@ impl Api {
             }
         }
         let model = config.resolve_model(&spec.model, space)?;
-        Ok(estimator.finish(model.concurrency().unwrap_or(FIRST_WINDOW), config.rates(&model)))
+        Ok(estimator.finish(&bought.measure, model.concurrency().unwrap_or(FIRST_WINDOW), config.rates(&model)))
     }
 }

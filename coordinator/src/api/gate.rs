@@ -16,12 +16,14 @@ use tonic::metadata::MetadataMap;
 use super::{Api, Error, Result};
 use crate::{
     folder::Folder,
-    store::{keys, spaces},
+    store::{self, keys, spaces},
 };
 
 /// A key may spend this much of its rate at once.
 const BURST: Duration = Duration::from_secs(5);
 const RECHECK_EVERY: Duration = Duration::from_secs(4);
+/// Every call starts by looking its key up, so this bounds the wait on a store that hangs.
+const STORE_PATIENCE: Duration = Duration::from_secs(8);
 
 #[derive(Clone)]
 pub struct Caller {
@@ -91,7 +93,8 @@ impl Api {
     }
 
     async fn good_key(&self, secret: &str) -> Result<Key> {
-        let key = keys::find(&mut *self.shared.store.read().await?, secret).await?;
+        let lookup = async { keys::find(&mut *self.shared.store.read().await?, secret).await };
+        let key = tokio::time::timeout(STORE_PATIENCE, lookup).await.map_err(|_| store::Error::Silent)??;
         key.filter(|key| !key.revoked).ok_or(Error::Unauthenticated("the key is unknown or revoked"))
     }
 
@@ -103,7 +106,7 @@ impl Api {
                 tokio::time::sleep(RECHECK_EVERY).await;
                 // In a task of its own: a stream whose reader stalls is not polled, and would keep a connection.
                 let (api, secret) = (self.clone(), secret.clone());
-                if let Ok(Err(error @ Error::Unauthenticated(_))) =
+                if let Ok(Err(error @ (Error::Unauthenticated(_) | Error::Store(store::Error::Silent)))) =
                     self.errands.spawn(async move { api.good_key(&secret).await }).await
                 {
                     return error;

@@ -21,8 +21,8 @@ use crate::{
 
 const WRITE_BYTES: usize = 1 << 20;
 
-/// Gives each row with no step of its own the answers that `sources` have for it, and its result if that is all
-/// of them. It stops where the run has been set going or deleted meanwhile.
+/// Gives each row the answers that it lacks and `sources` have, and its result if it then has them all.
+/// It stops where the run has been set going or deleted meanwhile.
 pub async fn take_over(store: &Store, run: &runs::Stored, sources: &[runs::Stored]) -> Result<()> {
     let (plan, _) = runs::plan(&mut *store.read().await?, run.id).await?;
     let mut bought = Bought::find(store, &plan, run.dataset.filter(|_| plan.per_row), run.rows, sources).await?;
@@ -48,16 +48,28 @@ async fn write(store: &Store, plan: &Plan, run: &runs::Stored, rows: BTreeMap<i6
         journal::masks(&mut locked.db, run.id, page_of(rows.keys().next())..=page_of(rows.keys().next_back())).await?;
 
     let (mut added, mut steps, mut results) = (BTreeMap::<i64, Masks>::new(), Vec::new(), Vec::new());
-    for (row, answers) in rows {
-        let (before, bit) = (before.get(&page::of(row)).copied().unwrap_or_default(), page::bit(row));
-        if before.stepped & bit != 0 {
+    let mut own = (None, Vec::new());
+    for (row, mut answers) in rows {
+        let (page, bit) = (page::of(row), page::bit(row));
+        let before = before.get(&page).copied().unwrap_or_default();
+        if before.ended & !before.failed & bit != 0 {
             continue;
         }
-        let added = added.entry(page::of(row)).or_default();
+        if before.stepped & bit != 0 && own.0 != Some(page) {
+            own = (Some(page), journal::steps(&mut locked.db, run.id, page..=page).await?);
+        }
+        let mut all: Vec<Step> =
+            own.1.iter().filter(|step| step.row == row && step.failure.is_empty()).cloned().collect();
+        answers.drain(..all.len().min(answers.len()));
+        if answers.is_empty() {
+            continue;
+        }
+        all.extend_from_slice(&answers);
+        let added = added.entry(page).or_default();
         added.stepped |= bit;
         // A failed row keeps its result until it is retried, and then needs no call.
-        if job::answers_left(plan, &answers) == 0 && before.ended & bit == 0 {
-            let result = output::result(row, answers.clone(), None);
+        if job::answers_left(plan, &all) == 0 && before.ended & bit == 0 {
+            let result = output::result(row, all, None);
             added.ended |= bit;
             progress.reused += 1;
             progress.succeeded += i64::from(result.status() == RowStatus::Ok);

@@ -51,6 +51,7 @@ impl Schedule<'_> {
                 )),
                 None => None,
             };
+            let is_crowded_out = workers.iter().all(|(id, _)| reserved.contains_key(id));
 
             let mut means = Means { fleet: &mut self.fleet, model, purses: &mut purses, now };
             let mut waits = vec![Wait::Nothing; runs.len()];
@@ -69,7 +70,7 @@ impl Schedule<'_> {
             }
             for (run, wait) in runs.into_iter().zip(waits) {
                 run.backlog_wanted = backlog;
-                run.progress.waiting = stall.clone().unwrap_or_else(|| run.describe(wait, model, now));
+                run.progress.waiting = stall.clone().unwrap_or_else(|| run.describe(wait, model, is_crowded_out, now));
             }
         }
     }
@@ -180,7 +181,7 @@ fn take_turns(
 
 impl Run {
     /// What holds the run up, for people.
-    fn describe(&self, wait: Wait, model: &Model, now: i64) -> String {
+    fn describe(&self, wait: Wait, model: &Model, is_crowded_out: bool, now: i64) -> String {
         let reason = match (wait, model.recent_setback(now)) {
             (Wait::Holds, _) => "waiting for credits that calls in flight hold",
             (_, Some(setback)) => setback,
@@ -188,6 +189,7 @@ impl Run {
             _ if !self.suspects.is_empty() => "running rows one at a time, to find the one that kills workers",
             _ if self.leased > 0 => "",
             _ if !self.parked.is_empty() => model.last_setback(),
+            _ if is_crowded_out => "waiting for a worker: each is set aside for rows that may kill workers",
             _ if self.next_job(false).is_some() => "waiting for its turn: the model is busy with other runs",
             _ => "",
         };

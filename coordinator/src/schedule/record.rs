@@ -18,6 +18,8 @@ use crate::store::runs::Standing;
 /// Rows in a row that must go wrong alike before a run stops starting new ones. It doubles with each pause, so
 /// that a run whose rows really are bad gets past them in the end.
 const STREAK_TO_STOP: u32 = 50;
+/// Milliseconds before a forbidden call is made again.
+const FORBIDDEN_WAIT: i64 = 500;
 
 /// The rows whose first call went wrong in the same way, since a call last went well.
 #[derive(Default)]
@@ -74,6 +76,7 @@ impl Run {
                 job.ticket = model.governor.count_call(job.size.after(&job.steps).load(&self.plan), now);
             }
             self.fallback.count_answer(target);
+            self.answered_attempts[target] = self.answered_attempts[target].max(report.attempt);
             if step.failure.is_empty() {
                 self.streak.rows = 0;
             }
@@ -103,6 +106,17 @@ impl Run {
                 }
                 self.queue(job);
             }
+            Outcome::Forbidden => match self.judge_forbidden(&job) {
+                Some(outcome) => self.end_attempt(job, Ending { outcome: outcome.into(), ..ending }, model, now),
+                None => {
+                    if job.forbidden_attempt == 0 {
+                        job.forbidden_attempt = job.stored.attempt;
+                        self.streak.count(None, &ending.reason);
+                    }
+                    job.stored.parked_until = now + FORBIDDEN_WAIT;
+                    self.queue(job);
+                }
+            },
             Outcome::Failed => {
                 self.streak.count(Some(&ending.kind), &ending.reason);
                 self.fail(job, ending.reason);
@@ -121,6 +135,23 @@ impl Run {
                     Err(reason) => self.fail(job, reason),
                 }
             }
+        }
+    }
+
+    /// Whose fault a forbidden call is: the row's if later calls are answered, and otherwise the key's. `None` until
+    /// it has happened twice and the calls that could tell have ended.
+    fn judge_forbidden(&self, job: &Job) -> Option<Outcome> {
+        let could_tell = |other: &Job| other.is_leased() && other.forbidden_attempt == 0;
+        // With no row left to start there may be no later call, and a pause would come back at every resume.
+        let is_last = self.next_new_job().is_none() && !self.has_rows_to_read();
+        match job.forbidden_attempt {
+            0 => None,
+            first if self.answered_attempts[job.target()] > first => Some(Outcome::Failed),
+            _ if self.jobs.values().any(could_tell) => None,
+            _ if is_last && self.lanes.len() == 1 && self.progress.succeeded + self.progress.truncated > 0 => {
+                Some(Outcome::Failed)
+            }
+            _ => Some(Outcome::Blocked),
         }
     }
 

@@ -52,6 +52,8 @@ pub struct Job {
     pub steps: Vec<Step>,
     /// Of a call that is no repair.
     pub size: Size,
+    /// The first attempt whose call was forbidden, or 0.
+    pub forbidden_attempt: i64,
     /// Of its call in flight.
     pub ticket: Ticket,
     /// The order that carries its lease is the first after this one.
@@ -93,6 +95,8 @@ pub struct Run {
     /// A pause that was decided and is yet to be made.
     pub(super) verdict: Option<Standing>,
     pub(super) streak: Streak,
+    /// By target, the latest attempt whose call was answered.
+    pub(super) answered_attempts: Vec<i64>,
     pub(super) last_turn: u64,
 
     pub(super) progress: Progress,
@@ -129,6 +133,7 @@ impl Run {
             space: stored.space,
             lanes: plan.targets.iter().map(|target| format!("{}/{}", target.provider, target.model)).collect(),
             fallback: Fallback::new(plan.targets.len()),
+            answered_attempts: vec![0; plan.targets.len()],
             target: 0,
             rows: stored.rows,
             dataset: stored.dataset.filter(|_| plan.per_row),
@@ -246,6 +251,7 @@ impl Run {
                 ticket: Ticket::default(),
                 cells,
                 steps: steps.remove(&row).unwrap_or_default(),
+                forbidden_attempt: 0,
                 after_order: 0,
             });
             (row, job)
@@ -357,8 +363,12 @@ impl Run {
                 steps.fold((0, 0), |(calls, amount), step| (calls + 1, amount + step.charged_microcredits));
             if calls > 0 {
                 let (space, model) = (self.space.clone(), target.model.clone());
-                batch.charges.push(Charge { space, run, day: now / clock::DAY, model, calls, amount });
+                batch.charges.push(Charge { space, run, day: now / clock::DAY, kind: "model", model, calls, amount });
             }
+        }
+        if let calls @ 1.. = self.progress.unconfirmed - self.saved_progress.unconfirmed {
+            let (space, day) = (self.space.clone(), now / clock::DAY);
+            batch.charges.push(Charge { space, run, day, kind: "unconfirmed", model: String::new(), calls, amount: 0 });
         }
         batch.journal(run, &mut self.progress, self.new_steps.drain(..), self.new_results.drain(..));
         self.progress.started_through = self.backlog.front().map_or(self.read_through, |job| job.stored.row - 1);

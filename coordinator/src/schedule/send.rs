@@ -67,8 +67,9 @@ impl Run {
                 means.model.paced_until = start;
                 return Err(Wait::Pace(reason));
             }
-            let one_call = governor.is_pacing();
-            let calls = job::answers_left(&self.plan, &job.steps).min(if one_call { 1 } else { i64::MAX });
+            let most_calls = governor.calls_in_a_turn();
+            // For all of them, so that other rows leave it the credits to end.
+            let calls = job::answers_left(&self.plan, &job.steps);
             let purse = means.purses.get_mut(&self.space).ok_or(Wait::Holds)?;
             let hold = self.hold(size.worst_charge(&self.plan, &self.plan.targets[target]), calls, purse)?;
             let mut job = self.take_job(is_suspect).ok_or(Wait::Nothing)?;
@@ -84,16 +85,16 @@ impl Run {
             (job.stored.worker, job.stored.attempt, job.stored.hold) = (worker, self.progress.attempts, hold);
             job.stored.target = target as u32;
             means.fleet.lease(&self.lanes[target], &mut job);
-            self.order(&job, one_call, means);
+            self.order(&job, most_calls, means);
             self.put(job);
             return Ok(size.bytes);
         }
     }
 
-    fn order(&self, job: &Job, one_call: bool, means: &mut Means<'_>) {
+    fn order(&self, job: &Job, most_calls: i64, means: &mut Means<'_>) {
         let stored = job.stored;
         let (cells, steps) = (job.cells.clone(), job.steps.clone());
-        let work = Work { row: stored.row, attempt: stored.attempt, hold: stored.hold, cells, steps, one_call };
+        let work = Work { row: stored.row, attempt: stored.attempt, hold: stored.hold, cells, steps, most_calls };
         let is_ours = |to: &&mut Assignment| (to.run, to.target) == (self.id, stored.target);
         means.fleet.order(stored.worker, |order| match order.assignments.iter_mut().rfind(is_ours) {
             Some(assignment) => assignment.work.push(work),

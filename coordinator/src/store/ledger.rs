@@ -42,10 +42,12 @@ pub async fn summary(db: &mut Db, space: Space) -> Result<GetCreditsResponse> {
     let name = &space.name;
     let text = "SELECT amount, created_at FROM grants WHERE space = $1 ORDER BY serial DESC LIMIT 1000";
     let grants: Vec<(i64, i64)> = select!(text, name).fetch_all(&mut *db).await?;
-    let by_run = select!(spending_by!("run", ""), name).fetch_all(&mut *db).await?;
+    let by_run = select!(spending_by!("run", "AND kind <> 'unconfirmed'"), name).fetch_all(&mut *db).await?;
     let by_model = select!(spending_by!("name", "AND kind = 'model'"), name).fetch_all(&mut *db).await?;
     let by_tool = select!(spending_by!("name", "AND kind = 'tool'"), name).fetch_all(&mut *db).await?;
-    let by_day = select!(spending_by!("day", ""), name).fetch_all(&mut *db).await?;
+    let by_day = select!(spending_by!("day", "AND kind <> 'unconfirmed'"), name).fetch_all(&mut *db).await?;
+    let text = "SELECT CAST(COALESCE(SUM(calls), 0) AS BIGINT) FROM charges WHERE space = $1 AND kind = 'unconfirmed'";
+    let (unconfirmed_calls,) = select!(text, name).fetch_one(&mut *db).await?;
     let grant = |(microcredits, time)| Grant { microcredits, create_time: clock::timestamp(time) };
     Ok(GetCreditsResponse {
         grants: grants.into_iter().map(grant).collect(),
@@ -53,6 +55,7 @@ pub async fn summary(db: &mut Db, space: Space) -> Result<GetCreditsResponse> {
         by_model: spending(by_model, |name: String| name),
         by_tool: spending(by_tool, |name: String| name),
         by_day: spending(by_day, date),
+        unconfirmed_calls,
         space: Some(space),
     })
 }

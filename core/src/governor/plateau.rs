@@ -37,7 +37,8 @@ struct Round {
     later: usize,
     answers: usize,
     crowd: f64,
-    time: f64,
+    /// By its logarithm, so that a few very slow calls do not pass for a queue.
+    log_time: f64,
 }
 
 pub struct Plateau {
@@ -96,7 +97,7 @@ impl Plateau {
         }
         round.answers += 1;
         round.crowd += (ticket.crowd as f64 - round.crowd) / round.answers as f64;
-        round.time += (time.max(0.01) - round.time) / round.answers as f64;
+        round.log_time += (time.max(0.01).ln() - round.log_time) / round.answers as f64;
         if round.answers >= enough {
             self.end_round(now);
         }
@@ -110,11 +111,11 @@ impl Plateau {
     }
 
     fn end_round(&mut self, now: i64) {
-        let round = self.round;
+        let (round, time) = (self.round, self.round.log_time.exp());
         let before = *self.before.get_or_insert(round);
         // Not a number after the first round, and then the window goes up.
-        let queueing = (round.time / before.time).ln() / (round.crowd / before.crowd).ln();
-        let may_narrow = self.window > if round.time > QUICK { NARROWEST } else { MANY };
+        let queueing = (round.log_time - before.log_time) / (round.crowd / before.crowd).ln();
+        let may_narrow = self.window > if time > QUICK { NARROWEST } else { MANY };
         let (next, window) = match self.last_move {
             Move::Up if queueing > QUEUES_GOING_UP && may_narrow => (Move::Down, self.window / 2),
             Move::Up | Move::Look if queueing > QUEUES_GOING_UP => (Move::Rest(0), self.window / 2),
@@ -123,7 +124,7 @@ impl Plateau {
             Move::Down if queueing < QUEUES_GOING_DOWN => (Move::Rest(0), self.window * 2),
             Move::Down if may_narrow => (Move::Down, self.window / 2),
             Move::Down => (Move::Rest(0), self.window),
-            Move::Rest(1..) if round.time > 2.0 * before.time && may_narrow => (Move::Down, self.window / 2),
+            Move::Rest(1..) if time > 2.0 * before.log_time.exp() && may_narrow => (Move::Down, self.window / 2),
             Move::Rest(ROUNDS_OF_REST..) if self.window < WIDEST => (Move::Look, self.window * 2),
             Move::Rest(rounds) => (Move::Rest(rounds.saturating_add(1)), self.window),
         };
@@ -131,7 +132,7 @@ impl Plateau {
         if !matches!(next, Move::Rest(2..)) {
             self.before = Some(round);
         }
-        self.ramp = (round.time / 2.0).max(SHORTEST_RAMP);
+        self.ramp = (time / 2.0).max(SHORTEST_RAMP);
         self.go(next, window, now);
     }
 

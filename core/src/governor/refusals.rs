@@ -30,9 +30,9 @@ const CROWD_BLUR: usize = 3;
 /// While the window holds calls back, the rate is this far above theirs, and only keeps them from bunching.
 const HEADROOM: f64 = 3.0;
 /// However fast the answers come, undoing a cut takes this long, so that refusals can be heard in time.
-const SHORTEST_CYCLE: f64 = 600.0;
+const SHORTEST_CYCLE: f64 = 700.0;
 /// Fewer calls than this taken for each refusal say that the last cut was not enough.
-const CLOSE: f64 = 11.0;
+const CLOSE: f64 = 20.0;
 
 /// Patience is the number of answers without a refusal after which growth speeds up. It is short where a cut rests
 /// on little: it goes by the crowd of a first refusal, and later by the square of the calls taken for each refusal.
@@ -40,6 +40,9 @@ const PATIENCE: f64 = 400.0;
 const LEAST_PATIENCE: f64 = 0.25;
 const FIRST_PATIENCE: f64 = 5.0;
 const LATER_PATIENCE: f64 = 9.0;
+/// Where calls are few, it is the answers of this long, but no fewer than these.
+const LONGEST_PATIENCE: f64 = 8_000.0;
+const SLOW_PATIENCE: f64 = 30.0;
 /// How often growth doubles with each further patience's worth of answers.
 const HURRY: f64 = 2.6;
 /// The brake comes off after growing this many times over.
@@ -50,8 +53,12 @@ const SHORTEST_GAP: f64 = 140.0;
 const LONGEST_GAP: f64 = 3_500.0;
 /// A provider that takes nothing for this long counts its limit over whole periods.
 const LONG_CLOSED: f64 = 5.0;
-/// One that takes nothing for this long has shown no limit that is worth creeping up to.
+/// One that takes nothing for this long, and this many calls, has shown no limit that is worth creeping up to.
 const OUTAGE: f64 = 650.0;
+const OUTAGE_REFUSALS: i64 = 3;
+/// For this many cuts after that, a rate below this is not trusted either.
+const SHAKEN_CUTS: u32 = 3;
+const STALLED: f64 = 0.02;
 /// Starts that were missed for up to this long may be made up.
 const SLACK: f64 = 25.0;
 /// Seconds of trouble cannot show that a limit is a few calls a minute: cuts put calls no further apart than the
@@ -114,6 +121,8 @@ struct Brake {
     answers: f64,
     grown: f64,
     patience: f64,
+    /// Cuts still to go since an outage.
+    shaken: u32,
     /// Cuts in a row that came close behind the last, and since when.
     close_cuts: u32,
     trouble_since: i64,
@@ -168,7 +177,7 @@ impl Refusals {
         brake.hear(refusal, mark, &mut self.noise);
     }
 
-    pub fn count_unmade(&mut self) {
+    pub fn count_untaken(&mut self) {
         self.not_taken += 1;
     }
 
@@ -205,9 +214,14 @@ impl Brake {
             answers: 0.0,
             grown: 1.0,
             patience: (LEAST_PATIENCE + FIRST_PATIENCE * crowd).min(PATIENCE),
+            shaken: 0,
             close_cuts: 0,
             trouble_since: mark.at,
         }
+    }
+
+    fn is_outage(&self) -> bool {
+        self.closed_for as f64 > OUTAGE && self.refused >= OUTAGE_REFUSALS
     }
 
     fn grow(&mut self, ticket: &Ticket, call_time: f64, is_on_trial: bool) {
@@ -251,7 +265,7 @@ impl Brake {
             let longest = refusal.retry_after.map_or(LONGEST_GAP, |wait| (wait as f64).min(LONGEST_GAP));
             self.gap = (self.closed_for as f64 / 2.0).max(SHORTEST_GAP).min(longest);
             self.next_start = self.next_start.max(refusal.now as f64 + self.gap);
-            if self.closed_for as f64 > OUTAGE {
+            if self.is_outage() {
                 self.patience = LEAST_PATIENCE;
             }
         }
@@ -299,8 +313,11 @@ impl Brake {
         let stretch =
             Stretch { taken: taken as f64, refused: self.refused as f64, time: (mark.at - self.cut.at) as f64 };
         noise.count_cut(stretch, self.window < 3.0, refusal.now);
-        let taken_for_each = if self.closed_for as f64 > OUTAGE { 0.0 } else { taken as f64 / self.refused as f64 };
+        self.shaken = if self.is_outage() { SHAKEN_CUTS } else { self.shaken.saturating_sub(1) };
+        let taken_for_each =
+            if self.shaken > 0 && self.rate < STALLED { 0.0 } else { taken as f64 / self.refused as f64 };
         self.patience = (LEAST_PATIENCE + LATER_PATIENCE * taken_for_each * taken_for_each).min(PATIENCE);
+        self.patience = self.patience.min((self.rate * LONGEST_PATIENCE).max(SLOW_PATIENCE));
         self.close_cuts = if is_close { self.close_cuts + 1 } else { 0 };
         if !is_close && self.rate * SLOWEST_AT_FIRST > 1.0 {
             self.trouble_since = mark.at;

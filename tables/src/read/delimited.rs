@@ -16,6 +16,8 @@ pub struct Delimited {
     columns: Vec<String>,
     dialect: Dialect,
     encoding: &'static str,
+    /// TSV is often written with no quoting at all, and nobody has said that this file is not.
+    doubts_quotes: bool,
 }
 
 impl Delimited {
@@ -36,9 +38,10 @@ impl Delimited {
                 width = width.max(record.used_width().min(header.width));
             }
         }
+        let doubts_quotes = dialect.delimiter == b'\t' && options.delimiter.is_none() && width > 1;
         let mut columns = header.cells;
         columns.resize_with(width, String::new);
-        Ok(Self { records, columns, dialect, encoding: source.encoding_name() })
+        Ok(Self { records, columns, dialect, encoding: source.encoding_name(), doubts_quotes })
     }
 }
 
@@ -62,6 +65,12 @@ impl Table for Delimited {
             return Err(Cause::TooManyCells { cells, columns, header_line, delimiter }.at(record.line));
         }
         record.cells.resize_with(columns, String::new);
+        if self.doubts_quotes && record.cells.iter().any(|cell| cell.contains('\t') && cell.contains('\n')) {
+            let text = record.cells.join("\t");
+            if text.lines().all(|line| line.split('\t').count() == columns) {
+                return Err(Cause::QuotesJoinRows(text.lines().count()).at(record.line));
+            }
+        }
         Ok(Some(Row { cells: record.cells, json_cells: Vec::new() }))
     }
 }

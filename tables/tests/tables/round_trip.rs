@@ -1,9 +1,9 @@
 //! Seeded properties. The `csv` crate stands in for other programs, on both sides.
 
 use proptest::{collection::vec, prelude::*, sample::select, test_runner::RngSeed};
-use rowcall_tables::Row;
+use rowcall_tables::{ReadOptions, Row};
 
-use crate::{read, write};
+use crate::{read, read_with, write};
 
 fn cell() -> impl Strategy<Value = String> {
     let pieces =
@@ -35,7 +35,9 @@ proptest! {
     #[test]
     fn what_is_written_reads_back((columns, rows) in table(1), name in select(&["t.csv", "t.tsv", "t.jsonl"])) {
         prop_assume!(!rows.is_empty());
-        let table = read(name, write(name, &columns, &rows, true).0).unwrap();
+        // Otherwise a cell with tabs and line breaks in it can be ambiguous.
+        let options = ReadOptions { delimiter: (name == "t.tsv").then_some(b'\t'), ..ReadOptions::default() };
+        let table = read_with(name, write(name, &columns, &rows, true).0, &options).unwrap();
         prop_assert_eq!((table.columns, table.rows), (columns, rows));
     }
 

@@ -43,18 +43,14 @@ struct Message {
 }
 
 #[derive(Default, Deserialize)]
+#[serde(default)]
 struct Usage {
-    prompt_tokens: Option<i64>,
-    completion_tokens: Option<i64>,
-    total_tokens: Option<i64>,
-    prompt_tokens_details: Option<PromptDetails>,
+    prompt_tokens: Value,
+    completion_tokens: Value,
+    total_tokens: Value,
+    prompt_tokens_details: Value,
     /// DeepSeek's name for the cached ones.
-    prompt_cache_hit_tokens: Option<i64>,
-}
-
-#[derive(Deserialize)]
-struct PromptDetails {
-    cached_tokens: Option<i64>,
+    prompt_cache_hit_tokens: Value,
 }
 
 pub fn set(fields: &mut Fields, provider: &Provider, sampling: &Sampling, max_output_tokens: i32) {
@@ -118,15 +114,32 @@ pub fn read(body: &[u8]) -> serde_json::Result<Reading> {
     }
     let Some(choice) = choice else { return Ok(Reading::Nothing) };
     let (message, usage) = (choice.message.unwrap_or_default(), completion.usage.unwrap_or_default());
-    let end = match (choice.finish_reason.as_deref(), message.refusal) {
+    let end = match (choice.finish_reason.map(|reason| reason.to_lowercase()).as_deref(), message.refusal) {
         (_, Some(refusal)) if !refusal.is_empty() => End::Refused(refusal),
         (Some("error" | "abort" | "insufficient_system_resource"), _) => return Ok(Reading::Nothing),
         (Some(reason), _) if reason.starts_with("content_filter") => End::Filtered,
-        (Some("length" | "model_length"), _) => End::CutOff,
+        // Gateways pass on the words of the model behind them.
+        (
+            Some(
+                "safety"
+                | "recitation"
+                | "blocklist"
+                | "prohibited_content"
+                | "spii"
+                | "guardrail_intervened"
+                | "refusal",
+            ),
+            _,
+        ) => End::Filtered,
+        (Some("length" | "model_length" | "max_tokens" | "max_output_tokens" | "model_context_window_exceeded"), _) => {
+            End::CutOff
+        }
         _ => End::Whole,
     };
     // Gemini counts its thinking only in the total.
-    let beyond_input = usage.total_tokens.zip(usage.prompt_tokens).map(|(total, input)| total.saturating_sub(input));
+    let input_tokens = wire::count(&usage.prompt_tokens);
+    let beyond_input =
+        wire::count(&usage.total_tokens).zip(input_tokens).map(|(total, input)| total.saturating_sub(input));
     Ok(Reading::Answer(Answer {
         text: match message.content {
             Value::String(text) => text,
@@ -134,11 +147,9 @@ pub fn read(body: &[u8]) -> serde_json::Result<Reading> {
             _ => String::new(),
         },
         end,
-        input_tokens: usage.prompt_tokens,
-        cached_input_tokens: usage
-            .prompt_tokens_details
-            .and_then(|details| details.cached_tokens)
-            .or(usage.prompt_cache_hit_tokens),
-        output_tokens: usage.completion_tokens.max(beyond_input),
+        input_tokens,
+        cached_input_tokens: wire::count(&usage.prompt_tokens_details["cached_tokens"])
+            .or(wire::count(&usage.prompt_cache_hit_tokens)),
+        output_tokens: wire::count(&usage.completion_tokens).max(beyond_input),
     }))
 }

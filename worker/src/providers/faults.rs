@@ -60,7 +60,7 @@ pub fn classify(endpoint: &Endpoint, reply: &Reply, error: Option<Value>) -> End
         400 if says("api key not valid") => (Outcome::Blocked, KEY),
         // OpenRouter refuses one flagged prompt with the status that others use for a key without access.
         403 if says("flagged") || says("moderation") => (Outcome::Failed, ""),
-        403 => (Outcome::Blocked, KEY),
+        403 => (Outcome::Forbidden, "the provider rejects the key or the row: "),
         300..400 | 404 | 405 => (Outcome::Blocked, MODEL),
         _ if code == "model_not_found" || says("is not a valid model") => (Outcome::Blocked, MODEL),
         _ => match (header(reply, "x-should-retry"), status) {

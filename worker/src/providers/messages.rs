@@ -74,7 +74,7 @@ pub fn read(body: &[u8]) -> serde_json::Result<Reading> {
         Some("refusal") => End::Refused(details["explanation"].as_str().unwrap_or(&text).to_owned()),
         Some(reason) => End::Unfinished(reason.to_owned()),
     };
-    let count = |name: &str| message["usage"][name].as_i64();
+    let count = |name: &str| wire::count(&message["usage"][name]);
     let cached = count("cache_read_input_tokens");
     let in_cache = cached.unwrap_or(0).saturating_add(count("cache_creation_input_tokens").unwrap_or(0));
     let input_tokens = count("input_tokens").map(|others| others.saturating_add(in_cache));

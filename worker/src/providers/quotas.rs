@@ -34,15 +34,17 @@ const HEADERS: [(Unit, [&str; 3]); 6] = [
     (Unit::OutputTokens, anthropic!("output-tokens")),
 ];
 
-/// Leaves out those that lack a part or make no sense, such as Azure's -1.
+/// Leaves out those that lack a count or make no sense, such as Azure's -1.
 pub fn read(headers: &HeaderMap) -> Vec<Quota> {
     if !headers.keys().any(|name| name.as_str().contains("ratelimit")) {
         return Vec::new();
     }
     let text = |name: &str| headers.get(name)?.to_str().ok();
     let quota = |(unit, [limit, remaining, reset]): (Unit, [&str; 3])| {
-        let (limit, remaining) = (text(limit)?.parse().ok()?, text(remaining)?.parse().ok()?);
-        let full_after = milliseconds(text(reset)?, text("date"))?;
+        let (limit, remaining): (i64, i64) = (text(limit)?.parse().ok()?, text(remaining)?.parse().ok()?);
+        // Azure gives no time, and its limits are by the minute.
+        let in_a_minute = || Some((6e4 * (1.0 - remaining as f64 / limit as f64)) as i64);
+        let full_after = text(reset).map_or_else(in_a_minute, |reset| milliseconds(reset, text("date")))?;
         (limit > 0 && (0..=limit).contains(&remaining)).then_some(Quota {
             unit: unit.into(),
             limit,

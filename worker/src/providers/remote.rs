@@ -15,7 +15,7 @@ use super::{
     Call, Model, chat_completions, faults,
     http::Endpoint,
     messages, quotas, responses,
-    wire::{Answer, End, Fields, Reading},
+    wire::{Answer, End, Fields, Reading, mend},
 };
 use crate::prompt::Shape;
 
@@ -68,12 +68,19 @@ impl Remote {
         if reply.status != 200 {
             return Err(unless_too_large(faults::classify(&self.endpoint, &reply, None), call, quotas));
         }
-        let reading = match wire {
-            Wire::ChatCompletions => chat_completions::read(&reply.body),
-            Wire::Responses => responses::read(&reply.body),
-            Wire::Messages => messages::read(&reply.body),
+        let read = match wire {
+            Wire::ChatCompletions => chat_completions::read,
+            Wire::Responses => responses::read,
+            Wire::Messages => messages::read,
         };
+        let reading = read(&reply.body).or_else(|_| read(mend(&reply.body).as_bytes()));
         let fault = match reading {
+            // llama.cpp calls a response complete that it has cut off.
+            Ok(Reading::Answer(answer @ Answer { end: End::Whole, .. }))
+                if wire == Wire::Responses && answer.output_tokens == Some(call.load.output_tokens) =>
+            {
+                return Ok(step(Answer { end: End::CutOff, ..answer }, call));
+            }
             Ok(Reading::Answer(answer)) => return Ok(step(answer, call)),
             Ok(Reading::Error(error)) => return Err(faults::classify(&self.endpoint, &reply, Some(error))),
             Ok(Reading::Nothing) => "the reply holds no answer".to_owned(),
@@ -85,17 +92,19 @@ impl Remote {
 
 /// Waiting does not help a call that was refused although its quota was full, and that needs more than all of it.
 fn unless_too_large(ending: Ending, call: &Call<'_>, quotas: &[Quota]) -> Ending {
-    let is_passed = |quota: &&Quota| {
-        quota.unit() == Unit::Tokens && call.tokens > quota.limit && quota.remaining >= quota.limit / 2
+    let passed = |quota: &Quota| {
+        let tokens = match quota.unit() {
+            Unit::Tokens => call.load.input_tokens + call.load.output_tokens,
+            Unit::InputTokens | Unit::UsedTokens => call.load.input_tokens,
+            _ => 0,
+        };
+        (tokens > quota.limit && quota.remaining >= quota.limit / 10 * 9).then_some((tokens, quota.limit))
     };
-    let Some(quota) = quotas.iter().find(is_passed).filter(|_| ending.outcome() == Outcome::Throttled) else {
+    let Some((tokens, limit)) = quotas.iter().find_map(passed).filter(|_| ending.outcome() == Outcome::Throttled)
+    else {
         return ending;
     };
-    let (tokens, limit) = (call.tokens, quota.limit);
-    let reason = format!(
-        "the row needs about {tokens} tokens with max_output_tokens, and the provider's limit is {limit}: {}",
-        ending.reason
-    );
+    let reason = format!("the row needs about {tokens} tokens, and the provider's limit is {limit}: {}", ending.reason);
     Ending { kind: ending.kind, ..Ending::new(Outcome::Failed, reason) }
 }
 

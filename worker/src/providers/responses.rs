@@ -69,8 +69,8 @@ pub fn read(body: &[u8]) -> serde_json::Result<Reading> {
     Ok(Reading::Answer(Answer {
         text: parts().filter_map(|part| part["text"].as_str()).collect(),
         end,
-        input_tokens: usage["input_tokens"].as_i64(),
-        cached_input_tokens: usage["input_tokens_details"]["cached_tokens"].as_i64(),
-        output_tokens: usage["output_tokens"].as_i64(),
+        input_tokens: wire::count(&usage["input_tokens"]),
+        cached_input_tokens: wire::count(&usage["input_tokens_details"]["cached_tokens"]),
+        output_tokens: wire::count(&usage["output_tokens"]),
     }))
 }

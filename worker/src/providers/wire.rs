@@ -1,6 +1,9 @@
 //! What the providers' formats have in common. Each sends only what is set, and reads replies leniently: any field
 //! may be missing or null.
 
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
 use rowcall_proto::v1::Sampling;
 use serde::Serialize;
 use serde_json::{Map, Value};
@@ -99,4 +102,19 @@ pub enum End {
     Filtered,
     /// In the provider's own word.
     Unfinished(String),
+}
+
+/// A count of tokens. Some servers write one as `10.0`, and no flaw in one is worth a paid answer.
+pub fn count(value: &Value) -> Option<i64> {
+    value.as_f64().map(|count| count as i64)
+}
+
+/// Makes JSON of a reply whose text was cut in the middle of a character.
+pub fn mend(body: &[u8]) -> String {
+    static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
+        let (pair, half) = (r"ud[89ab]..\\ud[c-f]..", "ud[89a-f]..");
+        Regex::new(&format!(r"(?i)\\(?:{pair}|({half})|.)")).expect("the pattern is fixed")
+    });
+    let keep_whole = |escape: &Captures<'_>| escape.get(1).map_or(&escape[0], |_| "\u{fffd}").to_owned();
+    ESCAPE.replace_all(&String::from_utf8_lossy(body), keep_whole).into_owned()
 }
