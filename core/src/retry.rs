@@ -10,8 +10,8 @@ const TRIES_AFTER_TIMEOUT: u32 = 3;
 const FIRST_BACKOFF: i64 = 250;
 const LONGEST_BACKOFF: i64 = 8_000;
 /// A call that is refused more often than this may be at fault itself, and must not slow down the model's others.
-/// So the governor hears only of these, and after them the call's own backoff takes over, doubling half as often.
-pub(crate) const TELLING_REFUSALS: u32 = 3;
+/// So the governor hears only of these.
+pub(crate) const TELLING_REFUSALS: u32 = 8;
 const LONGEST_RETRY_AFTER: i64 = 3_600_000;
 
 /// Counts the setback on `job`. Gives the milliseconds to wait, or the reason why the row fails. Each of the
@@ -26,7 +26,8 @@ pub fn next_try(job: &mut Job, ending: &Ending, fallbacks: usize) -> Result<i64,
         }
     }
     let doublings = match job.setbacks - 1 {
-        before if ending.outcome() == Outcome::Throttled && before >= TELLING_REFUSALS => (before / 2).max(2),
+        // The governor spaces calls out too.
+        before if ending.outcome() == Outcome::Throttled => before.min(2).max(before / 2),
         before => before,
     };
     let wait = match ending.retry_after {
