@@ -3,6 +3,7 @@
 //! Four brakes work apart, and a call starts when none of them holds it: the configured limits, the quotas that the
 //! provider announces, what its refusals have taught, and the point at which more calls only make a queue.
 
+mod brake;
 mod noise;
 mod pace;
 mod plateau;
@@ -13,12 +14,7 @@ mod simulation;
 #[cfg(test)]
 mod tests;
 
-use self::{
-    pace::Pace,
-    plateau::Plateau,
-    quotas::Quotas,
-    refusals::{Refusal, Refusals},
-};
+use self::{brake::Refusal, pace::Pace, plateau::Plateau, quotas::Quotas, refusals::Refusals};
 pub use self::{pace::Rates, plateau::FIRST_WINDOW};
 use crate::retry;
 use rowcall_proto::internal::Quota;
