@@ -11,7 +11,7 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use rowcall_core::{
-    files::{File, MEDIA_TYPES},
+    files::{File, MEDIA_TYPES, is_data_url},
     limits, one_line,
 };
 use rowcall_proto::v1;
@@ -44,7 +44,7 @@ impl Attachments {
 
     /// A web address does not count, since a prompt may well be about the address.
     pub fn is_file(&self, cell: &str) -> bool {
-        File::parse(cell).is_some_and(|file| file.inline.is_some()) || (is_file_name(cell) && self.path(cell).is_file())
+        is_data_url(cell) || (is_file_name(cell) && self.path(cell).is_file())
     }
 
     /// The files that the cells of row `number` name.

@@ -6,7 +6,7 @@
 
 mod take_over;
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
 use prost::Message;
 use rowcall_core::{
@@ -65,11 +65,8 @@ impl Bought {
         }
         let mut measure = Measure::default();
         for (source, run) in (0..NEW).zip(sources) {
-            let mut found = Measure::default();
-            push_answers(store, plan, (source, run), &sieve, &mut sorter, &mut found).await?;
-            if measure.calls == 0 {
-                measure = found;
-            }
+            let measure = (measure.calls == 0).then_some(&mut measure);
+            push_answers(store, plan, (source, run), &sieve, &mut sorter, measure).await?;
         }
         Ok(Self { answers: pair(by_place(sorter.finish()?)?)?, measure })
     }
@@ -141,16 +138,14 @@ async fn push_answers(
     (source, run): (u8, &runs::Stored),
     sieve: &Sieve,
     sorter: &mut Sorter,
-    measure: &mut Measure,
+    mut measure: Option<&mut Measure>,
 ) -> Result<()> {
     let reading = async {
         let (earlier, _) = runs::plan(&mut *store.read().await?, run.id).await?;
         let last_page = journal::last_stepped_page(&mut *store.read().await?, run.id).await?;
-        let (dataset, rows) = (
-            run.dataset.filter(|_| earlier.per_row),
-            last_page.map_or(0, |page| *page::rows(page).end()).min(run.rows),
-        );
-        let (mut read, mut steps, mut steps_through) = (0, HashMap::<i64, Vec<Step>>::new(), 0);
+        let (dataset, rows) =
+            (run.row_source(&earlier), last_page.map_or(0, |page| *page::rows(page).end()).min(run.rows));
+        let (mut read, mut steps, mut steps_through) = (0, BTreeMap::new(), 0);
         while read < rows {
             let chunk = datasets::rows_after(&mut *store.read().await?, dataset, read, rows).await?;
             for (request, row, cells) in
@@ -159,13 +154,13 @@ async fn push_answers(
                 if row > steps_through {
                     let (mut db, first) = (store.read().await?, page::of(row));
                     let last = journal::steps_reach(&mut db, run.id, first).await?.unwrap_or(first);
-                    (steps, steps_through) = (HashMap::new(), *page::rows(last).end());
-                    for step in journal::steps(&mut db, run.id, first..=last).await? {
-                        steps.entry(step.row).or_default().push(step);
-                    }
+                    steps = journal::by_row(journal::steps(&mut db, run.id, first..=last).await?);
+                    steps_through = *page::rows(last).end();
                 }
                 let steps = steps.remove(&row).unwrap_or_default();
-                measure.add(Size::of(&earlier, &cells), &steps);
+                if let Some(measure) = &mut measure {
+                    measure.add(Size::of(&earlier, &cells), &steps);
+                }
                 let steps = reuse::answers(plan, &earlier, steps);
                 sorter.push(&key(request, source_first(source, row)), &Steps { steps }.encode_to_vec())?;
             }

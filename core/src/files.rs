@@ -12,6 +12,10 @@ const USUAL_PDF_TOKENS: i64 = 10_000;
 /// A small PDF has few pages.
 const PDF_BYTES_PER_TOKEN: i64 = 20;
 
+pub fn is_data_url(cell: &str) -> bool {
+    File::parse(cell).is_some_and(|file| file.inline.is_some())
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct File<'a> {
     pub url: &'a str,

@@ -1,8 +1,8 @@
 //! Limits on what users send. `docs/limits.md` states each of them.
 
-use rowcall_proto::v1::{self, Row};
+use rowcall_proto::v1::Row;
 
-use crate::{Invalid, files::File};
+use crate::{Invalid, files::is_data_url};
 
 const MIB: usize = 1 << 20;
 
@@ -63,7 +63,6 @@ pub fn check_columns(columns: &[String]) -> Result<(), Invalid> {
 pub fn check_row(row: &Row, number: i64, columns: usize) -> Result<usize, Invalid> {
     let bytes: usize = row.cells.iter().map(String::len).sum();
     let file_bytes: usize = row.files.iter().map(|file| file.data_url.len()).sum();
-    let is_file = |file: &v1::File| File::parse(&file.data_url).is_some_and(|file| file.inline.is_some());
     let fault = if number > ROWS {
         format!("is past the limit of {ROWS} rows")
     } else if row.cells.len() != columns {
@@ -74,7 +73,7 @@ pub fn check_row(row: &Row, number: i64, columns: usize) -> Result<usize, Invali
         "has json_cells that are not ascending indexes of its cells".to_owned()
     } else if bytes + file_bytes > FILE_BYTES / 3 * 4 + MIB {
         format!("has files that are larger than the limit of {}", mib(FILE_BYTES))
-    } else if !row.files.iter().all(|file| (file.cell as usize) < columns && is_file(file)) {
+    } else if !row.files.iter().all(|file| (file.cell as usize) < columns && is_data_url(&file.data_url)) {
         "has a file that names no cell, or is no data URL of an image or a PDF".to_owned()
     } else {
         return Ok(bytes + file_bytes);

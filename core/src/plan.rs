@@ -129,6 +129,11 @@ impl<'a> Draft<'a> {
     }
 }
 
+/// A spreadsheet's header may wrap over lines, which a name in a prompt cannot.
+fn unwrapped(header: &str) -> String {
+    header.replace("\r\n", " ").replace('\n', " ")
+}
+
 fn names_cell(parts: &[Part<'_>], place: u32) -> bool {
     parts.iter().any(|part| matches!(part, Part::Cell(at) if *at == place))
 }
@@ -162,8 +167,7 @@ impl<'a> Binder<'a> {
     fn new(columns: Option<&'a [String]>) -> Self {
         let mut binder = Self { columns, exact: HashMap::new(), caseless: HashMap::new(), named: Vec::new() };
         for (index, column) in (0..).zip(columns.unwrap_or_default()) {
-            // A spreadsheet's header may wrap over lines, which a name in a prompt cannot.
-            let name = names::tidy(&column.replace("\r\n", " ").replace('\n', " "));
+            let name = names::tidy(&unwrapped(column));
             binder.caseless.entry(name.to_lowercase()).or_default().push(index);
             binder.exact.entry(name).or_default().push(index);
         }
@@ -188,7 +192,7 @@ impl<'a> Binder<'a> {
     fn bind_files(&mut self, files: &[String], system: &[Part<'_>]) -> Result<Vec<u32>, Invalid> {
         let (mut places, named) = (Vec::new(), self.named.len() as u32);
         for name in files {
-            let fault = match self.find(&name.replace("\r\n", " ").replace('\n', " ")) {
+            let fault = match self.find(&unwrapped(name)) {
                 Ok(Part::Cell(place)) if names_cell(system, place) => {
                     "only `prompt` can hold a file, and `system` names that column".to_owned()
                 }

@@ -23,6 +23,11 @@ pub const QUEUE_VERSION: u32 = 1;
 pub const SPACE_METADATA: &str = "rowcall-space";
 
 impl v1::Run {
+    /// Rows that have all their answers.
+    pub fn answered_rows(&self) -> i64 {
+        self.succeeded + self.truncated
+    }
+
     /// Rows that have a result or a reason.
     pub fn ended_rows(&self) -> i64 {
         self.succeeded + self.truncated + self.skipped + self.failed
@@ -38,6 +43,25 @@ impl v1::Row {
     /// A row of plain text.
     pub fn of(cells: Vec<String>) -> Self {
         Self { cells, ..Self::default() }
+    }
+}
+
+impl internal::Progress {
+    /// Rows that have all their answers.
+    pub fn answered_rows(&self) -> i64 {
+        self.succeeded + self.truncated
+    }
+
+    pub fn count(&mut self, result: &v1::RowResult) {
+        match result.status() {
+            v1::RowStatus::Ok => self.succeeded += 1,
+            v1::RowStatus::Truncated => self.truncated += 1,
+            v1::RowStatus::Skipped => self.skipped += 1,
+            v1::RowStatus::Failed | v1::RowStatus::Unspecified => {
+                self.failed += 1;
+                self.last_failure.clone_from(&result.reason);
+            }
+        }
     }
 }
 

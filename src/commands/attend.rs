@@ -62,16 +62,10 @@ pub async fn attend(
     let outcome = async {
         Follower { session, signals: &mut signals, is_ours, timeout: args.timeout }.follow(&mut start.run).await?;
         let client = session.client.patient();
-        let extras =
-            async {
-                let mut extras = Extras { output: deliver(&client, &start, args, json).await?, projection: None };
-                if let Some(whole) = start.whole.as_ref().filter(|_| {
-                    start.run.state() == RunState::Finished && start.run.succeeded + start.run.truncated > 0
-                }) {
-                    extras.projection = Some(estimate::ask(&client, whole).await?);
-                }
-                Ok(extras)
-            };
+        let extras = async {
+            let output = deliver(&client, &start, args, json).await?;
+            Ok(Extras { output, projection: project(&client, &start).await? })
+        };
         tokio::select! {
             extras = extras => extras,
             () = signals.next() => bail!("interrupted before the output was written"),
@@ -115,10 +109,20 @@ async fn deliver(client: &Client, start: &Start, args: &Attend, json: bool) -> R
         |text: String| serde_json::from_str(&text).ok().filter(|_| single.is_json).unwrap_or(Value::String(text));
     let answers: Vec<Value> = answers.into_iter().take(single.answers).map(value).collect();
     Ok(Some(match &answers[..] {
-        _ if run.succeeded + run.truncated == 0 => Value::Null,
+        _ if run.answered_rows() == 0 => Value::Null,
         [answer] => answer.clone(),
         _ => answers.into(),
     }))
+}
+
+/// What the rest would cost, after a sample that has answers to go by.
+async fn project(client: &Client, Start { run, whole, .. }: &Start) -> Result<Option<Estimate>> {
+    match whole {
+        Some(whole) if run.state() == RunState::Finished && run.answered_rows() > 0 => {
+            estimate::ask(client, whole).await.map(Some)
+        }
+        _ => Ok(None),
+    }
 }
 
 fn conclude(run: &Run, outcome: Result<Extras>, json: bool) -> Exit {

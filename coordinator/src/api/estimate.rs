@@ -4,10 +4,7 @@ use rowcall_core::{estimate::Estimator, governor::FIRST_WINDOW, job};
 use rowcall_proto::v1::{Estimate, EstimateRunRequest};
 
 use super::{Api, Result, proposal};
-use crate::{
-    reuse::{self, Bought},
-    store::datasets,
-};
+use crate::{reuse::Bought, store::datasets};
 
 impl Api {
     /// This blocks its thread.
@@ -15,10 +12,7 @@ impl Api {
         let (store, config, spec) = (&self.shared.store, &self.shared.config, proposal::required(&request.spec)?);
         let proposal = self.propose(space, spec, &request.dataset_id, request.sample_rows).await?;
         let (plan, dataset, rows) = (&proposal.plan, proposal.row_source(), proposal.rows);
-        let sources = match proposal.may_reuse(request.fresh) {
-            true => reuse::sources(&mut *store.read().await?, space, plan).await?,
-            false => Vec::new(),
-        };
+        let sources = proposal.sources(&mut *store.read().await?, space, request.fresh).await?;
         let mut bought = Bought::find(store, plan, dataset, rows, &sources).await?;
         let (mut estimator, mut next, mut read) = (Estimator::new(plan), bought.next()?, 0);
         while read < rows {

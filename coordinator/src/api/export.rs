@@ -7,7 +7,7 @@ use async_stream::try_stream;
 use futures::Stream;
 use prost::Message;
 use rowcall_core::output;
-use rowcall_proto::v1::{ExportRunResponse, ExportStepsRequest, ExportStepsResponse, Step};
+use rowcall_proto::v1::{ExportRunResponse, ExportStepsRequest, ExportStepsResponse};
 
 use super::{Api, MESSAGE_BYTES, Result};
 use crate::{
@@ -20,7 +20,7 @@ impl Api {
         try_stream! {
             let store = &self.shared.store;
             let (plan, _) = runs::plan(&mut *store.read().await?, run.id).await?;
-            let source = run.dataset.filter(|_| plan.per_row);
+            let source = run.row_source(&plan);
             let mut columns = Vec::new();
             if let Some(id) = source {
                 let stored = datasets::get(&mut *store.read().await?, &run.space, id).await?;
@@ -65,10 +65,7 @@ impl Api {
                 let reach = journal::steps_reach(&mut *store.read().await?, run.id, first_page).await?;
                 let Some(reach) = reach else { break };
                 let steps = journal::steps(&mut *store.read().await?, run.id, first_page..=reach.min(last_page)).await?;
-                let mut by_row: BTreeMap<i64, Vec<Step>> = BTreeMap::new();
-                for step in steps.into_iter().filter(|step| rows.contains(&step.row)) {
-                    by_row.entry(step.row).or_default().push(step);
-                }
+                let by_row = journal::by_row(steps.into_iter().filter(|step| rows.contains(&step.row)));
                 for rows in in_messages(by_row.into_values(), |steps| steps.iter().map(Message::encoded_len).sum()) {
                     yield ExportStepsResponse { steps: rows.into_iter().flatten().collect() };
                 }

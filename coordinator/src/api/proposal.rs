@@ -8,7 +8,7 @@ use rowcall_core::{
 use rowcall_proto::{internal::Plan, v1::PromptSpec};
 
 use super::{Api, Result, datasets::find};
-use crate::store::datasets;
+use crate::store::{Db, datasets, runs};
 
 pub struct Proposal {
     pub plan: Plan,
@@ -25,9 +25,12 @@ impl Proposal {
         self.dataset.filter(|_| self.plan.per_row)
     }
 
-    /// A prompt with no dataset is asked anew each time: the world has moved on.
-    pub fn may_reuse(&self, fresh: bool) -> bool {
-        !fresh && self.dataset.is_some()
+    /// The runs that it may take answers from. A prompt with no dataset has none: the world has moved on.
+    pub async fn sources(&self, db: &mut Db, space: &str, fresh: bool) -> Result<Vec<runs::Stored>> {
+        if fresh || self.dataset.is_none() {
+            return Ok(Vec::new());
+        }
+        Ok(crate::reuse::sources(db, space, &self.plan).await?)
     }
 }
 

@@ -38,10 +38,7 @@ impl Api {
             Some(found) => found,
             None => {
                 let mut run = self.make(&mut locked, space, request, &proposal).await?;
-                let sources = match proposal.may_reuse(request.fresh) {
-                    true => reuse::sources(&mut locked.db, space, &proposal.plan).await?,
-                    false => Vec::new(),
-                };
+                let sources = proposal.sources(&mut locked.db, space, request.fresh).await?;
                 if !sources.is_empty() {
                     // This takes too long to keep the lock, and the same request may come in meanwhile.
                     locked.commit().await?;

@@ -4,10 +4,7 @@ use std::collections::BTreeMap;
 
 use prost::Message;
 use rowcall_core::{job, output};
-use rowcall_proto::{
-    internal::Plan,
-    v1::{RowStatus, Step},
-};
+use rowcall_proto::{internal::Plan, v1::Step};
 
 use super::Bought;
 use crate::{
@@ -25,7 +22,7 @@ const WRITE_BYTES: usize = 1 << 20;
 /// It stops where the run has been set going or deleted meanwhile.
 pub async fn take_over(store: &Store, run: &runs::Stored, sources: &[runs::Stored]) -> Result<()> {
     let (plan, _) = runs::plan(&mut *store.read().await?, run.id).await?;
-    let mut bought = Bought::find(store, &plan, run.dataset.filter(|_| plan.per_row), run.rows, sources).await?;
+    let mut bought = Bought::find(store, &plan, run.row_source(&plan), run.rows, sources).await?;
     loop {
         let (mut rows, mut bytes) = (BTreeMap::new(), 0);
         while bytes < WRITE_BYTES
@@ -72,8 +69,7 @@ async fn write(store: &Store, plan: &Plan, run: &runs::Stored, rows: BTreeMap<i6
             let result = output::result(row, all, None);
             added.ended |= bit;
             progress.reused += 1;
-            progress.succeeded += i64::from(result.status() == RowStatus::Ok);
-            progress.truncated += i64::from(result.status() == RowStatus::Truncated);
+            progress.count(&result);
             results.push(result);
         }
         steps.extend(answers);

@@ -14,8 +14,9 @@ use super::{
 };
 use crate::store::batch::Account;
 
-/// The prompts of one worker's lane take at most this much, and one more. It gets none to keep in store past the first.
+/// A worker whose prompts in one lane take this much gets no job beyond its share.
 const PREFETCH_BYTES: usize = 8 << 20;
+/// At this much, it gets none at all.
 const LEASED_BYTES: usize = 256 << 20;
 
 impl Schedule<'_> {

@@ -148,9 +148,7 @@ impl Run {
             0 => None,
             first if self.answered_attempts[job.target()] > first => Some(Outcome::Failed),
             _ if self.jobs.values().any(could_tell) => None,
-            _ if is_last && self.lanes.len() == 1 && self.progress.succeeded + self.progress.truncated > 0 => {
-                Some(Outcome::Failed)
-            }
+            _ if is_last && self.lanes.len() == 1 && self.progress.answered_rows() > 0 => Some(Outcome::Failed),
             _ => Some(Outcome::Blocked),
         }
     }
@@ -167,7 +165,7 @@ impl Run {
     }
 
     pub(super) fn has_answers(&self) -> bool {
-        self.progress.succeeded + self.progress.truncated > self.progress.reused
+        self.progress.answered_rows() > self.progress.reused
     }
 
     /// A worker that died may have made all of a job's calls without a report of them getting out.

@@ -21,6 +21,7 @@ use crate::{
     page::{self, Masks},
     store::{
         batch::{Account, Batch, Charge, PageChange, RunChange},
+        journal,
         runs::{Standing, Stored},
     },
 };
@@ -130,13 +131,13 @@ impl Run {
     pub fn new(stored: Stored, plan: Plan, encoded_plan: Bytes) -> Self {
         Self {
             id: stored.id,
+            dataset: stored.row_source(&plan),
             space: stored.space,
             lanes: plan.targets.iter().map(|target| format!("{}/{}", target.provider, target.model)).collect(),
             fallback: Fallback::new(plan.targets.len()),
             answered_attempts: vec![0; plan.targets.len()],
             target: 0,
             rows: stored.rows,
-            dataset: stored.dataset.filter(|_| plan.per_row),
             plan,
             encoded_plan,
             state: stored.standing.state,
@@ -239,10 +240,7 @@ impl Run {
         for page in page::of(slice.after_row + 1)..=page::of(slice.last_row()) {
             self.masks.entry(page).or_insert_with(|| slice.masks.get(&page).copied().unwrap_or_default());
         }
-        let mut steps: HashMap<i64, Vec<Step>> = HashMap::new();
-        for step in slice.steps {
-            steps.entry(step.row).or_default().push(step);
-        }
+        let mut steps = journal::by_row(slice.steps);
         let rows = (slice.after_row + 1..).zip(slice.rows);
         let unpack = |(row, cells)| {
             let job = job::cells(&self.plan, cells).map(|cells| Job {
@@ -329,16 +327,10 @@ impl Run {
 
     pub(super) fn end(&mut self, result: RowResult) {
         self.masks_of(result.row).ended |= page::bit(result.row);
-        match result.status() {
-            RowStatus::Ok => self.progress.succeeded += 1,
-            RowStatus::Truncated => self.progress.truncated += 1,
-            RowStatus::Skipped => self.progress.skipped += 1,
-            RowStatus::Failed | RowStatus::Unspecified => {
-                self.masks_of(result.row).failed |= page::bit(result.row);
-                self.progress.failed += 1;
-                self.progress.last_failure.clone_from(&result.reason);
-            }
+        if matches!(result.status(), RowStatus::Failed | RowStatus::Unspecified) {
+            self.masks_of(result.row).failed |= page::bit(result.row);
         }
+        self.progress.count(&result);
         self.new_results.push(result);
     }
 

@@ -32,6 +32,14 @@ pub async fn steps(db: &mut Db, run: i64, pages: RangeInclusive<i64>) -> Result<
     decode_all(select!(text, run, pages.start(), pages.end()).fetch_all(db).await?, |steps: Steps| steps.steps)
 }
 
+pub fn by_row(steps: impl IntoIterator<Item = Step>) -> BTreeMap<i64, Vec<Step>> {
+    let mut rows: BTreeMap<i64, Vec<Step>> = BTreeMap::new();
+    for step in steps {
+        rows.entry(step.row).or_default().push(step);
+    }
+    rows
+}
+
 pub async fn last_stepped_page(db: &mut Db, run: i64) -> Result<Option<i64>> {
     let (page,) = select!("SELECT MAX(page) FROM steps WHERE run = $1", run).fetch_one(db).await?;
     Ok(page)

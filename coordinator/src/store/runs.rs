@@ -58,6 +58,11 @@ impl Stored {
         self.standing.state == RunState::Running
     }
 
+    /// The dataset whose rows are the run's. Without one, the run has one row with no cells.
+    pub fn row_source(&self, plan: &Plan) -> Option<i64> {
+        self.dataset.filter(|_| plan.per_row)
+    }
+
     pub fn is_at_rest(&self) -> bool {
         !self.is_running() && self.leased == 0
     }

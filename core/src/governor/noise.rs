@@ -1,7 +1,7 @@
 //! Some providers refuse a share of all calls, however few. Slowing down for those would never end.
 //!
-//! So after cuts that a real limit would not explain comes a trial, in which refusals are ignored and calls are not spaced out. A real limit
-//! then refuses nearly all of them, which ends the trial and puts the next one off.
+//! So after cuts that a real limit would not explain comes a trial, in which refusals are ignored and calls are
+//! not spaced out. A real limit then refuses nearly all of them, which ends the trial and puts the next one off.
 
 use super::Ticket;
 

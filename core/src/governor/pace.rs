@@ -40,7 +40,7 @@ impl Pace {
     }
 
     pub fn refuse(&self, load: Load) -> Option<String> {
-        let tokens = (load.input_tokens + load.output_tokens) / load.calls.max(1);
+        let tokens = load.input_tokens + load.output_tokens;
         let limit = self.rates.tokens_per_minute.filter(|&limit| tokens as u64 > limit)?;
         Some(format!("the row needs about {tokens} tokens with max_output_tokens, and tokens_per_minute is {limit}"))
     }

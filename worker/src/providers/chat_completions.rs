@@ -136,8 +136,8 @@ pub fn read(body: &[u8]) -> serde_json::Result<Reading> {
         }
         _ => End::Whole,
     };
-    // Gemini counts its thinking only in the total.
     let input_tokens = wire::count(&usage.prompt_tokens);
+    // Gemini counts its thinking only in the total.
     let beyond_input =
         wire::count(&usage.total_tokens).zip(input_tokens).map(|(total, input)| total.saturating_sub(input));
     Ok(Reading::Answer(Answer {
