@@ -10,6 +10,8 @@ mod checker;
 mod cluster;
 mod limiter;
 mod listener;
+pub mod mcp;
+pub mod outside;
 mod port;
 mod postgres;
 mod process;

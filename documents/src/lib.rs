@@ -1,0 +1,1 @@
+//! The dataset tools: reading, indexing and searching a dataset and its documents.

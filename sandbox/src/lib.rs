@@ -1,0 +1,1 @@
+//! Runs users' Python in an operating-system sandbox.
