@@ -112,6 +112,16 @@ pub(crate) enum Cause {
     InvalidJson(String),
     #[error("the key {0:?} appears twice in one object")]
     DuplicateKey(String),
+    #[error("the workbook is protected by a password; save a copy without one")]
+    Password,
+    #[error("this is an old .xls workbook or another old Office file; save it as .xlsx or CSV")]
+    OldWorkbook,
+    #[error("this is no XLSX workbook, or a damaged one: {0}")]
+    BadWorkbook(String),
+    #[error("{part} unpacks to more than the limit of {}; save the sheet as CSV", size(*limit))]
+    UnpacksTooLarge { part: String, limit: usize },
+    #[error("there is no sheet {name:?}; the sheets are {sheets:?}")]
+    NoSuchSheet { name: String, sheets: Vec<String> },
     #[error("the file changed while it was read")]
     Changed,
     #[error("a row has {cells} cells, but the table has {columns} columns")]

@@ -9,7 +9,27 @@ use crate::error::{Cause, Error, Fault};
 pub enum Format {
     Csv,
     Tsv,
+    Xlsx,
+    Json,
     JsonLines,
+    Parquet,
+}
+
+impl std::str::FromStr for Format {
+    type Err = String;
+
+    /// Takes an extension without its dot, in any letter case.
+    fn from_str(name: &str) -> Result<Self, String> {
+        match name.to_ascii_lowercase().as_str() {
+            "csv" => Ok(Self::Csv),
+            "tsv" | "txt" => Ok(Self::Tsv),
+            "xlsx" | "xlsm" => Ok(Self::Xlsx),
+            "json" => Ok(Self::Json),
+            "jsonl" | "ndjson" => Ok(Self::JsonLines),
+            "parquet" => Ok(Self::Parquet),
+            _ => Err(format!("unknown format {name:?}; use csv, tsv, xlsx, json, jsonl or parquet")),
+        }
+    }
 }
 
 impl Format {

@@ -3,15 +3,18 @@
 //! A cell comes out as it was typed. What is broken or ambiguous is an [`Error`] that names the file, the line
 //! and the cause. This crate knows nothing of runs or prompts, so duplicate and empty column names pass through.
 
+mod calendar;
 mod error;
 mod format;
 mod read;
+mod workbook;
 mod write;
 
 pub use error::Error;
 pub use format::Format;
-pub use read::{ReadOptions, Reader};
-pub use write::{Writer, Written, check_output};
+pub use read::{ReadOptions, Reader, open_text};
+pub use workbook::Workbook;
+pub use write::{Writer, Written, check_output, check_size};
 
 /// One record of a table.
 #[derive(Clone, Debug, Default, PartialEq)]

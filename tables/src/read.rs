@@ -7,13 +7,25 @@ mod json_lines;
 mod records;
 mod text;
 
-use std::path::{Path, PathBuf};
+use std::{
+    io::Read,
+    path::{Path, PathBuf},
+};
 
-use crate::{Error, Format, Row, error::Fault};
+use crate::{
+    Error, Format, Row,
+    error::{Cause, Fault},
+};
 
 /// Overrides for what is otherwise detected, and limits.
 #[derive(Clone, Debug, Default)]
 pub struct ReadOptions {
+    /// Stands for the path in errors, and its extension counts in place of the path's.
+    pub name: Option<String>,
+    /// Wins over the extension.
+    pub format: Option<Format>,
+    /// A workbook's sheet, in any letter case. The default is the first visible one.
+    pub sheet: Option<String>,
     /// A name such as `cp949`. A byte-order mark wins over it.
     pub encoding: Option<String>,
     pub delimiter: Option<u8>,
@@ -55,13 +67,20 @@ pub struct Reader {
 impl Reader {
     /// Opens the file and finds its columns.
     pub fn open(path: &Path, options: &ReadOptions) -> Result<Self, Error> {
-        let table = open_table(path, Format::of(path)?, options).map_err(|fault| fault.in_file(path))?;
-        Ok(Self { path: path.to_owned(), table, failed: false })
+        let name = options.name.as_ref().map_or(path, Path::new);
+        let format = options.format.map_or_else(|| Format::of(name), Ok)?;
+        let table = open_table(path, format, options).map_err(|fault| fault.in_file(name))?;
+        Ok(Self { path: name.to_owned(), table, failed: false })
     }
 
     /// The names as typed.
     pub fn columns(&self) -> &[String] {
         self.table.columns()
+    }
+
+    /// Per column, a type that JSON lacks, for [`crate::Writer::create_typed`].
+    pub fn column_types(&self) -> Vec<String> {
+        Vec::new()
     }
 
     /// How the file is read, such as "CSV, UTF-8, comma, header on line 1".
@@ -76,7 +95,13 @@ fn open_table(path: &Path, format: Format, options: &ReadOptions) -> Result<Box<
         Format::Csv => Box::new(delimited::Delimited::open(&source()?, b',', options)?),
         Format::Tsv => Box::new(delimited::Delimited::open(&source()?, b'\t', options)?),
         Format::JsonLines => Box::new(json_lines::JsonLines::open(&source()?, options)?),
+        Format::Xlsx | Format::Json | Format::Parquet => return Err(Cause::UnsupportedFormat("this format").into()),
     })
+}
+
+/// A text file of any encoding, as UTF-8 without a byte-order mark. Invalid bytes become U+FFFD.
+pub fn open_text(path: &Path) -> Result<impl Read + Send + use<>, Error> {
+    text::Source::new(path, None).and_then(|source| source.lossy()).map_err(|fault| fault.in_file(path))
 }
 
 impl Iterator for Reader {

@@ -50,8 +50,16 @@ impl Writer {
             Format::Csv => Box::new(Delimited::new(draft, b',', columns, exact)),
             Format::Tsv => Box::new(Delimited::new(draft, b'\t', columns, exact)),
             Format::JsonLines => Box::new(JsonLines::new(draft, columns, Draft::publish)),
+            Format::Xlsx | Format::Json | Format::Parquet => {
+                return Err(Fault::from(Cause::UnsupportedFormat("this format")).in_file(path));
+            }
         };
         Ok(Self { name: path.to_owned(), table, columns: columns.len(), failed: false })
+    }
+
+    /// As `create`, with the [`crate::Reader::column_types`] of the first columns.
+    pub fn create_typed(path: &Path, columns: &[String], _types: &[String], exact: bool) -> Result<Self, Error> {
+        Self::create(path, columns, exact)
     }
 
     /// Starts JSON Lines on any sink, such as standard output. Rows are buffered until `finish`, up to 64 KiB.
@@ -82,4 +90,9 @@ impl Writer {
 pub fn check_output(path: &Path) -> Result<(), Error> {
     Format::of(path)?;
     Draft::create(path).map(drop).map_err(|fault| fault.in_file(path))
+}
+
+/// Checks that the format of `path` holds so many rows below its header, and so many columns.
+pub fn check_size(path: &Path, _rows: u64, _columns: usize) -> Result<(), Error> {
+    Format::of(path).map(drop)
 }

@@ -9,6 +9,7 @@ use std::{
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{Decoder, DecoderResult, Encoding};
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use memchr::{memchr2, memchr2_iter};
 
 use crate::error::{Cause, Fault};
@@ -47,6 +48,11 @@ impl<'a> Source<'a> {
 
     pub fn encoding_name(&self) -> &'static str {
         name_of(self.encoding)
+    }
+
+    pub fn lossy(&self) -> Result<impl Read + Send + use<>, Fault> {
+        let file = File::open(self.path)?;
+        Ok(DecodeReaderBytesBuilder::new().encoding(Some(self.encoding)).strip_bom(true).build(file))
     }
 
     /// The text from the start of `line`, or from its end if it is shorter.
