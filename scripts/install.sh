@@ -69,9 +69,12 @@ need_python() {
   cp requirements-dev.txt "$venv/"
 }
 
-need_bullmq() {
+# need_node_modules FOLDER
+need_node_modules() {
   need npm npm node nodejs
-  cmp -s bench/bullmq/{,node_modules/}package-lock.json && return
-  npm ci --prefix bench/bullmq --ignore-scripts --loglevel error
-  cp bench/bullmq/{,node_modules/}package-lock.json
+  cmp -s "$1"/{,node_modules/}package-lock.json && return
+  npm ci --prefix "$1" --ignore-scripts --loglevel error
+  cp "$1"/{,node_modules/}package-lock.json
 }
+
+need_bullmq() { need_node_modules bench/bullmq; }

@@ -19,6 +19,12 @@ pub(crate) fn find(name: &str) -> PathBuf {
         .unwrap_or_else(|| panic!("{name} is not installed: run scripts/test, which installs what the tests need"))
 }
 
+/// The Python that has the packages of requirements-dev.txt.
+pub fn python() -> PathBuf {
+    let installed = || Path::new(env!("CARGO_MANIFEST_DIR")).join("../target/tools/venv/bin/python");
+    env::var_os("ROWCALL_TEST_PYTHON").map_or_else(installed, PathBuf::from)
+}
+
 /// Runs `command` to its end, and gives what it printed without the last line break, or why it failed.
 pub(crate) fn try_run(command: &mut Command) -> Result<String, String> {
     let output = command.stdin(Stdio::null()).output().unwrap_or_else(|error| panic!("start {command:?}: {error}"));

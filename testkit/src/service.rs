@@ -5,7 +5,7 @@ use hyper::http::request::Parts;
 use serde_json::Value;
 
 use crate::wire::parameters::{self, Checked};
-use crate::wire::{Conversation, Refusal, Wire, chat, messages, responses};
+use crate::wire::{Conversation, Refusal, Wire, chat, messages, replay, responses};
 
 const AZURE_DEPLOYMENTS: &str = "/openai/deployments/";
 
@@ -91,7 +91,8 @@ impl Service {
             Wire::Responses => responses::check(body)?,
             Wire::Messages => messages::check(&request.headers, body)?,
         }
-        conversation.flaw.clone().map_or(Ok(()), Err)
+        conversation.flaw.clone().map_or(Ok(()), Err)?;
+        conversation.tools.rounds.iter().try_for_each(|round| replay::check(self, wire, body, round))
     }
 
     fn check_chat(self, request: &Parts, body: &Value) -> Checked {

@@ -7,13 +7,17 @@ mod conversation;
 pub(crate) mod messages;
 pub(crate) mod parameters;
 mod refusal;
+pub(crate) mod replay;
 pub(crate) mod responses;
 mod schema;
+mod tools;
 
 use serde_json::Value;
 
+use crate::Service;
 pub use conversation::{Conversation, File, Turn};
 pub use refusal::Refusal;
+pub use tools::{ToolCall, ToolResult, Tools};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Wire {
@@ -35,9 +39,9 @@ impl Wire {
     }
 
     /// The body of a successful reply to `request`.
-    pub fn answer(self, request: &Value, answer: &Answer) -> String {
+    pub fn answer(self, service: Service, request: &Value, answer: &Answer) -> String {
         match self {
-            Self::Chat => chat::answer(request, answer),
+            Self::Chat => chat::answer(service, request, answer),
             Self::Responses => responses::answer(request, answer),
             Self::Messages => messages::answer(request, answer),
         }
@@ -48,8 +52,16 @@ impl Wire {
 pub struct Answer<'a> {
     pub text: &'a str,
     pub reasoning: Option<&'a str>,
+    pub calls: &'a [ToolCall],
     pub finish: &'a Finish,
     pub usage: Usage,
+}
+
+impl Answer<'_> {
+    /// A model that thinks does so before every tool call, even if it shows nothing of it.
+    fn thought(&self, request: &Value) -> Option<&str> {
+        self.reasoning.or((!self.calls.is_empty() && replay::thinks(request)).then_some(""))
+    }
 }
 
 /// Why the model stopped.
@@ -81,8 +93,9 @@ pub(crate) fn tokens(text: &str) -> u64 {
 
 impl Usage {
     /// A token for every four bytes, rounded up.
-    pub fn estimate(prompt: &str, answer: &str) -> Self {
-        Self { input: tokens(prompt), output: tokens(answer), ..Self::default() }
+    pub fn estimate(prompt: &str, answer: &str, calls: &[ToolCall]) -> Self {
+        let output = tokens(answer) + calls.iter().map(|call| tokens(&call.arguments)).sum::<u64>();
+        Self { input: tokens(prompt), output, ..Self::default() }
     }
 }
 

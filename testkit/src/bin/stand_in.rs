@@ -2,7 +2,7 @@
 //!
 //! It prints its base URL, answers each prompt with the prompt's CRC-32 as eight hex digits, and gives the number of
 //! answers so far at `GET /v1/count`. With any limit or jitter, `GET /v1/counters` gives what the limits accepted
-//! and refused.
+//! and refused. With `--tool-rounds` it plays an agent, and a turn that calls a tool does not count as an answer.
 
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
@@ -16,9 +16,9 @@ use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper::{Request, Response};
 use hyper_util::rt::TokioIo;
-use rowcall_testkit::wire::{Answer, Conversation, Finish, Refusal, Usage};
+use rowcall_testkit::wire::{Answer, Conversation, Finish, Refusal, ToolCall, Usage};
 use rowcall_testkit::{Counters, Headers, Limiter, Limits, Rate, Service, accept_each, listen};
-use serde_json::json;
+use serde_json::{Value, json};
 
 const SERVICE: Service = Service::Generic;
 
@@ -54,9 +54,35 @@ struct Flags {
     /// Say in each 429 when to try again
     #[arg(long)]
     retry_after: bool,
+    /// Call a tool this many times, one call a turn, before answering a request that offers tools
+    #[arg(long, default_value_t = 0, requires = "tool")]
+    tool_rounds: usize,
+    /// The tool to call
+    #[arg(long)]
+    tool: Option<String>,
+    /// The call's arguments; {prompt} inside a string stands for the prompt
+    #[arg(long, default_value = "{}")]
+    tool_arguments: String,
+    /// Answer with the last tool result, if there is one
+    #[arg(long)]
+    answer_last_result: bool,
 }
 
 impl Flags {
+    fn next_call(&self, body: &Value, conversation: &Conversation) -> Option<ToolCall> {
+        let (name, tools, choice) = (self.tool.as_ref()?, &conversation.tools, &body["tool_choice"]);
+        if tools.offered.is_empty()
+            || tools.rounds() >= self.tool_rounds
+            || choice == "none"
+            || choice["type"] == "none"
+        {
+            return None;
+        }
+        let quoted = Value::from(conversation.prompt()).to_string();
+        let arguments = self.tool_arguments.replace("{prompt}", &quoted[1..quoted.len() - 1]);
+        Some(ToolCall { id: format!("call_{}", tools.rounds() + 1), name: name.clone(), arguments })
+    }
+
     fn limiter(&self) -> Option<Limiter> {
         let limits = Limits {
             requests: self.requests,
@@ -74,14 +100,14 @@ impl Flags {
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() {
-    let flags = Flags::parse();
-    let (latency, limiter) = (Duration::from_millis(flags.latency_ms), flags.limiter());
+    let flags: &Flags = Box::leak(Box::new(Flags::parse()));
+    let limiter = flags.limiter();
     let (listener, port) = listen();
     println!("http://127.0.0.1:{port}/v1");
     accept_each(listener, |stream| {
         let limiter = limiter.clone();
         async move {
-            let service = service_fn(|request| respond(request, latency, limiter.as_ref()));
+            let service = service_fn(|request| respond(request, flags, limiter.as_ref()));
             // A client that goes away is its own affair.
             let _ = http1::Builder::new().serve_connection(TokioIo::new(stream), service).await;
         }
@@ -91,7 +117,7 @@ async fn main() {
 
 async fn respond(
     request: Request<Incoming>,
-    mut latency: Duration,
+    flags: &Flags,
     limiter: Option<&Limiter>,
 ) -> hyper::Result<Response<Full<Bytes>>> {
     let (request, body) = request.into_parts();
@@ -112,6 +138,7 @@ async fn respond(
         return refuse(refusal, Headers::new());
     }
     let tokens = || conversation.tokens().saturating_add(SERVICE.output_limit(wire, &body).unwrap_or(0));
+    let mut latency = Duration::from_millis(flags.latency_ms);
     let (_permit, headers) = match limiter.map(|limiter| limiter.admit(wire, tokens())) {
         None => (None, Headers::new()),
         Some((Err(refusal), headers)) => return refuse(refusal, headers),
@@ -125,11 +152,16 @@ async fn respond(
         tokio::time::sleep(latency).await;
     }
     let prompt = conversation.prompt();
-    let text = format!("{:08x}", crc32fast::hash(prompt.as_bytes()));
-    let answer =
-        Answer { text: &text, reasoning: None, finish: &Finish::Complete, usage: Usage::estimate(prompt, &text) };
-    ANSWERS.fetch_add(1, Ordering::Relaxed);
-    Ok(reply(200, wire.answer(&body, &answer), headers))
+    let call = flags.next_call(&body, &conversation);
+    let text = match conversation.tools.results.last() {
+        _ if call.is_some() => String::new(),
+        Some(result) if flags.answer_last_result => result.text.clone(),
+        _ => format!("{:08x}", crc32fast::hash(prompt.as_bytes())),
+    };
+    let (calls, finish) = (call.as_slice(), &Finish::Complete);
+    let answer = Answer { text: &text, reasoning: None, calls, finish, usage: Usage::estimate(prompt, &text, calls) };
+    ANSWERS.fetch_add(call.is_none().into(), Ordering::Relaxed);
+    Ok(reply(200, wire.answer(SERVICE, &body, &answer), headers))
 }
 
 fn counters(limiter: &Limiter) -> String {

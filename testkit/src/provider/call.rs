@@ -7,13 +7,13 @@ use hyper::http::request::Parts;
 use serde_json::Value;
 
 use crate::Service;
-use crate::wire::{Conversation, File, Turn, Wire};
+use crate::wire::{Conversation, File, ToolResult, Turn, Wire};
 
 #[derive(Clone, Debug)]
 pub struct Call {
     /// Its place among all calls, from 0.
     pub number: usize,
-    /// How many earlier calls had the same prompt.
+    /// How many earlier calls had the same prompt. An agent's earlier rounds are among them.
     pub attempt: usize,
     pub at: Instant,
     pub wire: Wire,
@@ -34,6 +34,12 @@ pub struct Call {
     pub files: Vec<File>,
     /// Images and PDFs that came as links.
     pub file_urls: Vec<String>,
+    /// The names of the tools that it offers.
+    pub tools: Vec<String>,
+    /// Those of its whole history, in order.
+    pub tool_results: Vec<ToolResult>,
+    /// How many of the assistant's turns so far called tools.
+    pub rounds: usize,
     /// The limit on output tokens, if it came under a name that the service reads.
     pub output_limit: Option<u64>,
     /// What a limit on tokens counts: the text of all messages, and `output_limit`.
@@ -66,6 +72,9 @@ impl Call {
             turns: conversation.turns,
             files: conversation.files,
             file_urls: conversation.file_urls,
+            rounds: conversation.tools.rounds(),
+            tools: conversation.tools.offered,
+            tool_results: conversation.tools.results,
             refused: None,
         }
     }

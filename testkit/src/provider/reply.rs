@@ -2,11 +2,12 @@
 
 use std::time::Duration;
 
+use serde_json::Value;
 use tokio::sync::watch;
 
 use super::Call;
 use crate::Service;
-use crate::wire::{Answer, BYTES_PER_TOKEN, Finish, Refusal, Usage};
+use crate::wire::{Answer, BYTES_PER_TOKEN, Finish, Refusal, ToolCall, Usage};
 
 #[derive(Clone)]
 #[must_use]
@@ -15,6 +16,7 @@ pub struct Reply {
     pub(super) headers: Vec<(String, String)>,
     finish: Finish,
     reasoning: Option<String>,
+    calls: Vec<ToolCall>,
     usage: Option<Usage>,
     cache_written: u64,
     pub(super) gate: Option<Gate>,
@@ -39,6 +41,21 @@ impl Reply {
     /// A completion of `echo: ` and the prompt.
     pub fn echo(call: &Call) -> Self {
         Self::text(format!("echo: {}", call.prompt))
+    }
+
+    /// Calls of tools, each a name and its arguments as text, which need not be JSON. In every turn their ids are
+    /// `call_1`, `call_2` and so on.
+    pub fn tool_calls(calls: &[(&str, &str)]) -> Self {
+        let calls = calls.iter().zip(1..).map(|(&(name, arguments), number)| ToolCall {
+            id: format!("call_{number}"),
+            name: name.to_owned(),
+            arguments: arguments.to_owned(),
+        });
+        Self { calls: calls.collect(), ..Self::text("") }
+    }
+
+    pub fn tool_call(name: &str, arguments: Value) -> Self {
+        Self::tool_calls(&[(name, &arguments.to_string())])
     }
 
     /// The model declines, in these words. Anthropic gives them as `stop_details.explanation`.
@@ -71,6 +88,7 @@ impl Reply {
             headers: Vec::new(),
             finish: Finish::Complete,
             reasoning: None,
+            calls: Vec::new(),
             usage: None,
             cache_written: 0,
             gate: None,
@@ -91,6 +109,18 @@ impl Reply {
     pub fn header(mut self, name: &str, value: &str) -> Self {
         self.headers.push((name.to_owned(), value.to_owned()));
         self
+    }
+
+    /// Other ids for the tool calls, one for each.
+    pub fn ids(mut self, ids: &[&str]) -> Self {
+        assert_eq!(ids.len(), self.calls.len(), "one id for each tool call");
+        self.calls.iter_mut().zip(ids).for_each(|(call, &id)| call.id = id.to_owned());
+        self
+    }
+
+    /// Text that comes before the tool calls.
+    pub fn saying(self, text: &str) -> Self {
+        Self { content: Content::Text(text.to_owned()), ..self }
     }
 
     /// The answer reached the output limit.
@@ -137,9 +167,10 @@ impl Reply {
             Some(bytes) if text.len() > bytes => (&text[..text.floor_char_boundary(bytes)], &Finish::CutOff),
             _ => (text, &self.finish),
         };
-        let usage = self.usage.unwrap_or_else(|| Usage::estimate(&call.prompt, text));
+        let usage = self.usage.unwrap_or_else(|| Usage::estimate(&call.prompt, text, &self.calls));
         let usage = Usage { cache_written: self.cache_written, ..usage };
-        call.wire.answer(&call.body, &Answer { text, reasoning: self.reasoning.as_deref(), finish, usage })
+        let answer = Answer { text, reasoning: self.reasoning.as_deref(), calls: &self.calls, finish, usage };
+        call.wire.answer(service, &call.body, &answer)
     }
 }
 

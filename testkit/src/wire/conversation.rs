@@ -5,7 +5,7 @@ use base64::prelude::BASE64_STANDARD;
 use serde_json::Value;
 
 use super::parameters::{self, Checked};
-use super::{Refusal, Wire, items, tokens};
+use super::{Refusal, Tools, Wire, items, tokens};
 
 const IMAGE_TYPES: &[&str] = &["image/gif", "image/jpeg", "image/png", "image/webp"];
 const DOCUMENT_TYPES: &[&str] = &["application/pdf"];
@@ -31,6 +31,7 @@ pub struct Conversation {
     pub turns: Vec<Turn>,
     pub files: Vec<File>,
     pub file_urls: Vec<String>,
+    pub tools: Tools,
     /// The first message or part that the wire does not allow. Reading stopped there.
     pub(crate) flaw: Option<Refusal>,
 }
@@ -38,7 +39,7 @@ pub struct Conversation {
 impl Conversation {
     pub fn read(wire: Wire, body: &Value) -> Self {
         let mut conversation = Self::default();
-        conversation.flaw = conversation.read_body(wire, body).err();
+        conversation.flaw = conversation.read_body(wire, body).and_then(|()| conversation.tools.read(wire, body)).err();
         conversation
     }
 
@@ -49,7 +50,9 @@ impl Conversation {
 
     /// A token for every four bytes of each text. Files count for nothing.
     pub fn tokens(&self) -> u64 {
-        self.turns.iter().map(|turn| &turn.text).chain(&self.system).map(|text| tokens(text)).sum()
+        let turns = self.turns.iter().filter(|turn| turn.role != "tool").map(|turn| &turn.text);
+        let results = self.tools.results.iter().map(|result| &result.text);
+        turns.chain(results).chain(&self.system).map(|text| tokens(text)).sum()
     }
 
     fn read_body(&mut self, wire: Wire, body: &Value) -> Checked {

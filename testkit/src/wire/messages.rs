@@ -1,10 +1,10 @@
 //! Anthropic's Messages.
 
 use hyper::HeaderMap;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::parameters::{self, Checked};
-use super::{Answer, Finish, Refusal, items, schema};
+use super::{Answer, Finish, Refusal, items, replay, schema};
 
 const PARAMETERS: &str = "cache_control container diagnostics inference_geo max_tokens messages metadata model \
     output_config service_tier speed stop_sequences stream system temperature thinking tool_choice tools top_k top_p";
@@ -61,6 +61,7 @@ fn generation(body: &Value) -> (u8, u8) {
 
 pub(super) fn answer(request: &Value, answer: &Answer) -> String {
     let stop_reason = match answer.finish {
+        Finish::Complete if !answer.calls.is_empty() => "tool_use",
         Finish::Complete => "end_turn",
         Finish::CutOff => "max_tokens",
         Finish::Filtered | Finish::Refused => "refusal",
@@ -71,7 +72,14 @@ pub(super) fn answer(request: &Value, answer: &Answer) -> String {
         Finish::Filtered => json!({"type": "refusal", "category": "general_harms", "explanation": null}),
         _ => Value::Null,
     };
-    let thinking = answer.reasoning.map(|text| json!({"type": "thinking", "thinking": text, "signature": "stand-in"}));
+    let thinking = answer
+        .thought(request)
+        .map(|text| json!({"type": "thinking", "thinking": text, "signature": replay::signature(text, answer.calls)}));
+    // The input is always an object here, and an empty one where the model did not finish it.
+    let calls = answer.calls.iter().map(|call| {
+        let input: Map<String, Value> = serde_json::from_str(&call.arguments).unwrap_or_default();
+        json!({"type": "tool_use", "id": call.id, "name": call.name, "input": input})
+    });
     let has_text = !answer.text.is_empty() && *answer.finish != Finish::Refused;
     let text = has_text.then(|| json!({"type": "text", "text": answer.text}));
     let usage = answer.usage;
@@ -80,7 +88,7 @@ pub(super) fn answer(request: &Value, answer: &Answer) -> String {
         "type": "message",
         "role": "assistant",
         "model": request["model"],
-        "content": thinking.into_iter().chain(text).collect::<Value>(),
+        "content": thinking.into_iter().chain(text).chain(calls).collect::<Value>(),
         "stop_reason": stop_reason,
         "stop_details": stop_details,
         "stop_sequence": null,

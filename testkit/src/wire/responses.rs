@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::parameters::{self, Checked};
-use super::{Answer, Finish, items, schema};
+use super::{Answer, Finish, items, replay, schema};
 
 const PARAMETERS: &str = "access_programs background background_options context_management conversation image include \
     input instructions max_output_tokens max_tool_calls metadata model moderation parallel_tool_calls \
@@ -37,13 +37,13 @@ pub(super) fn answer(request: &Value, answer: &Answer) -> String {
         Finish::Other(reason) => ("incomplete", Some(reason.as_str())),
     };
     let mut output = Vec::new();
-    if let Some(text) = answer.reasoning {
-        output.push(
-            json!({"type": "reasoning", "id": "rs_stand_in", "summary": [{"type": "summary_text", "text": text}]}),
-        );
+    if let Some(text) = answer.thought(request) {
+        let summary = if text.is_empty() { json!([]) } else { json!([{"type": "summary_text", "text": text}]) };
+        let signed = replay::signature(text, answer.calls);
+        output.push(json!({"type": "reasoning", "id": "rs_stand_in", "summary": summary, "encrypted_content": signed}));
     }
     // A model that was stopped before its first word leaves no message at all.
-    if status == "completed" || (status == "incomplete" && !answer.text.is_empty()) {
+    if (status == "completed" && answer.calls.is_empty()) || (status != "failed" && !answer.text.is_empty()) {
         let part = match answer.finish {
             Finish::Refused => json!({"type": "refusal", "refusal": answer.text}),
             _ => json!({"type": "output_text", "text": answer.text, "annotations": []}),
@@ -52,6 +52,12 @@ pub(super) fn answer(request: &Value, answer: &Answer) -> String {
             "type": "message", "id": "msg_stand_in", "role": "assistant", "status": status, "content": [part],
         }));
     }
+    output.extend(answer.calls.iter().enumerate().map(|(place, call)| {
+        json!({
+            "type": "function_call", "id": format!("fc_{place}"), "call_id": call.id, "status": status,
+            "name": call.name, "arguments": call.arguments,
+        })
+    }));
     let usage = answer.usage;
     json!({
         "id": "resp_stand_in",

@@ -8,4 +8,5 @@ mod process;
 mod provider;
 mod servers;
 mod services;
+mod tools;
 mod wires;

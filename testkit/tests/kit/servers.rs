@@ -1,7 +1,7 @@
 use std::net::TcpStream;
 use std::process::Command;
 
-use rowcall_testkit::{Certificates, Postgres, Process, Redis, Sentinel, eventually};
+use rowcall_testkit::{Certificates, Postgres, Process, Redis, Seaweed, Sentinel, eventually, python};
 
 #[test]
 fn redis_restarts_with_what_it_last_saved() {
@@ -55,4 +55,21 @@ fn postgres_with_tls_takes_nothing_else() {
     };
     assert_eq!(connect(&postgres.url()), 0);
     assert_ne!(connect(&postgres.url().replace("verify-full", "disable")), 0);
+}
+
+#[test]
+fn seaweed_takes_signed_objects_and_counts_them() {
+    let seaweed = Seaweed::start();
+    assert_eq!((seaweed.url().as_str(), seaweed.objects()), ("s3://rowcall/files", 0));
+    // pyarrow's S3 client is Amazon's own.
+    let script = "import os, pyarrow.fs\n\
+        s3 = pyarrow.fs.S3FileSystem(endpoint_override=os.environ['AWS_ENDPOINT'], region=os.environ['AWS_REGION'],\n\
+            access_key=os.environ['AWS_ACCESS_KEY_ID'], secret_key=os.environ['AWS_SECRET_ACCESS_KEY'])\n\
+        for name in ['a', '한 글/b', '한 글/c/d']:\n \
+            with s3.open_output_stream('rowcall/files/' + name) as file: file.write(name.encode())\n\
+        print(s3.open_input_stream('rowcall/files/한 글/b').read().decode())";
+    let mut python = Command::new(python());
+    python.args(["-c", script]).env_clear().envs(seaweed.env()).env("AWS_EC2_METADATA_DISABLED", "true");
+    let python = Process::spawn(&mut python);
+    assert_eq!((python.wait(), python.stdout().as_str(), seaweed.objects()), (0, "한 글/b\n", 3));
 }
