@@ -1,0 +1,134 @@
+//! One dataset's copy on this machine. Each part is made by the first call that needs it.
+
+use std::{
+    fs::{self, File, Permissions},
+    io::Write,
+    os::unix::fs::PermissionsExt,
+    path::Path,
+    sync::Arc,
+};
+
+use serde::{Deserialize, Serialize};
+use tempfile::TempDir;
+
+use crate::{
+    Fault, Parser,
+    catalog::Catalog,
+    document::Document,
+    once::Once,
+    search::Indexes,
+    spool::{Spool, Writer},
+    statistics::{self, Summary},
+};
+
+/// A look at this many first rows does not fetch the rest.
+const HEAD_ROWS: u64 = 100;
+
+/// One row.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Record {
+    pub cells: Vec<String>,
+    /// Indexes of the cells whose text is JSON. An empty cell that is listed here is an absent key.
+    pub json_cells: Vec<u32>,
+    /// The cells that refer to a document, each with the file's SHA-256 in hex. The cell's text is the key.
+    pub documents: Vec<(u32, String)>,
+}
+
+/// Where rows and files come from. An error is a passing fault.
+pub trait Source: Send + Sync {
+    /// Visits the rows in order. An error from `visit` must end the visit: that is also how a reader stops early.
+    fn rows(&self, visit: &mut dyn FnMut(Record) -> Result<(), String>) -> Result<(), String>;
+    fn file(&self, sha256: &str, to: &mut dyn Write) -> Result<(), String>;
+}
+
+/// What is known of a dataset without fetching it.
+#[derive(Clone, Debug, Default)]
+pub struct Shape {
+    pub columns: Vec<String>,
+    pub rows: u64,
+    pub documents: u64,
+}
+
+/// A dataset that the tools can read. Dropping it removes all that it put on disk.
+pub struct Dataset {
+    pub(crate) shape: Shape,
+    pub(crate) indexes: Indexes,
+    source: Arc<dyn Source>,
+    parser: Parser,
+    head: Once<Spool<Record>>,
+    rows: Once<Spool<Record>>,
+    statistics: Once<Vec<Summary>>,
+    catalog: Once<Catalog>,
+    folder: Once<TempDir>,
+}
+
+impl Dataset {
+    pub fn new(shape: Shape, source: Arc<dyn Source>, parser: Parser) -> Self {
+        Self {
+            shape,
+            indexes: Indexes::default(),
+            source,
+            parser,
+            head: Once::default(),
+            rows: Once::default(),
+            statistics: Once::default(),
+            catalog: Once::default(),
+            folder: Once::default(),
+        }
+    }
+
+    pub(crate) fn folder(&self) -> Result<&Path, Fault> {
+        let private = Permissions::from_mode(0o700);
+        let make = || Ok(tempfile::Builder::new().prefix("rowcall-dataset-").permissions(private).tempdir()?);
+        Ok(self.folder.get_or_make(make)?.path())
+    }
+
+    pub(crate) fn rows(&self) -> Result<&Spool<Record>, Fault> {
+        self.rows.get_or_make(|| self.fetch_rows("rows", u64::MAX))
+    }
+
+    /// At least the first `count` rows.
+    pub(crate) fn first_rows(&self, count: u64) -> Result<&Spool<Record>, Fault> {
+        if count <= HEAD_ROWS && self.shape.rows > HEAD_ROWS {
+            return self.head.get_or_make(|| self.fetch_rows("head", HEAD_ROWS));
+        }
+        self.rows()
+    }
+
+    fn fetch_rows(&self, name: &str, most: u64) -> Result<Spool<Record>, Fault> {
+        let mut writer = Writer::create(self.folder()?.join(name))?;
+        let visited = self.source.rows(&mut |record| {
+            writer.push(&record).map_err(|error| format!("cannot write to the temporary folder: {error}"))?;
+            if writer.count() < most { Ok(()) } else { Err("no more rows are needed".to_owned()) }
+        });
+        if writer.count() < most {
+            visited.map_err(Fault::Retry)?;
+        }
+        Ok(writer.finish()?)
+    }
+
+    pub(crate) fn statistics(&self) -> Result<&[Summary], Fault> {
+        let make = || Ok(statistics::summarise(self.shape.columns.len(), self.rows()?.read_from(0)?)?);
+        Ok(self.statistics.get_or_make(make)?)
+    }
+
+    pub(crate) fn catalog(&self) -> Result<&Catalog, Fault> {
+        self.catalog.get_or_make(|| Ok(Catalog::of(self.rows()?.read_from(0)?)?))
+    }
+
+    /// The document of a catalog's entry, or why it cannot be read.
+    pub(crate) fn document(&self, entry: usize) -> Result<&Result<Document, String>, Fault> {
+        let (number, file) = self.catalog()?.file(entry);
+        file.document.get_or_make(|| {
+            let Some(extension) = file.extension else {
+                return Ok(Err("files of this kind cannot be read".to_owned()));
+            };
+            let pages = self.folder()?.join(number.to_string());
+            let original = pages.with_extension(extension);
+            self.source.file(&file.sha256, &mut File::create(&original)?).map_err(Fault::Retry)?;
+            let outline = self.parser.parse(&original, &pages)?;
+            fs::remove_file(original)?;
+            Ok(outline.map(|outline| Document::new(outline, pages)))
+        })
+    }
+}

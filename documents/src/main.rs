@@ -1,0 +1,5 @@
+//! The parser alone, for this crate's tests.
+
+fn main() {
+    rowcall_documents::parser_main()
+}
