@@ -48,7 +48,7 @@ def main() -> None:
         "executable": sys.executable,
         "modules": modules,
         "library_folder": own and str(own),
-        "readable": sorted({str(path) for path in readable if path and Path(path).exists()}),
+        "readable": sorted({str(path) for path in readable if path and Path(str(path)).exists()}),
     }
     print(json.dumps(installation))
 

@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import sys
 from collections.abc import Iterator
 from decimal import Decimal, InvalidOperation
 from typing import Any
@@ -17,11 +16,11 @@ FRACTION = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+|(\.[0-9]+)?[eE][+-][0-9]+)")
 # A float holds every integer up to here, and every decimal of up to so many digits.
 EXACT_INTEGER = 2**53
 EXACT_DIGITS = 15
+# Python refuses to read a longer integer, which would take quadratic time.
+MAX_INTEGER_DIGITS = 4300
 
 
 def variables(lines: Iterator[bytes]) -> dict[str, object]:
-    if hasattr(sys, "set_int_max_str_digits"):
-        sys.set_int_max_str_digits(0)
     dataset = frame(lines)
     set_printing()
     warm_up()
@@ -31,7 +30,7 @@ def variables(lines: Iterator[bytes]) -> dict[str, object]:
 
 
 def frame(lines: Iterator[bytes]) -> Any:
-    decode = json.JSONDecoder(parse_float=fraction).decode
+    decode = json.JSONDecoder(parse_int=integer, parse_float=fraction).decode
     names = decode(next(lines, b"[]").decode())
     cells: list[Any] = []
     rows = 0
@@ -43,6 +42,10 @@ def frame(lines: Iterator[bytes]) -> Any:
     dataset = pd.DataFrame(columns, index=pd.RangeIndex(rows))
     dataset.columns = names
     return dataset
+
+
+def integer(text: str) -> int | Decimal:
+    return int(text) if len(text) <= MAX_INTEGER_DIGITS else Decimal(text)
 
 
 def fraction(text: str) -> float | Decimal | str:

@@ -5,6 +5,7 @@ Its stdin is the control socket, its stdout the dataset's file, and its current 
 
 import contextlib
 import gc
+import mimetypes
 import os
 import select
 import shutil
@@ -41,6 +42,8 @@ def prepare(load: str) -> dict[str, object]:
     """Returns the variables that code starts with."""
     if load == "nothing":
         return {}
+    # These can be seen but not opened, which would fail the import of openpyxl.
+    mimetypes.knownfiles.clear()
     gc.disable()
     import rowcall_dataset
 

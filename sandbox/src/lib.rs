@@ -33,7 +33,7 @@ pub const MAX_DATASET_BYTES: u64 = 512 << 20;
 
 #[derive(Clone, Debug)]
 pub struct Settings {
-    /// With `launcher_arguments`, a command that ends up in `launcher_main`.
+    /// With `launcher_arguments`, a command that ends up in `launcher_main` without forking. It gets no environment.
     pub launcher: PathBuf,
     pub launcher_arguments: Vec<OsString>,
     /// `None` is `python3` on `PATH`.

@@ -13,6 +13,9 @@ use seccompiler::{
     SeccompRule,
 };
 
+/// The libc crate does not name this one on ARM64, where glibc renames with it.
+const RENAMEAT: c_long = if cfg!(target_arch = "aarch64") { 38 } else { 264 };
+
 #[rustfmt::skip]
 const CALL: &[c_long] = &[
     // Memory
@@ -23,7 +26,7 @@ const CALL: &[c_long] = &[
     SYS_pselect6,
     // Paths
     SYS_newfstatat, SYS_statx, SYS_faccessat, SYS_faccessat2, SYS_readlinkat, SYS_getcwd, SYS_chdir, SYS_fchdir,
-    SYS_unlinkat, SYS_renameat, SYS_renameat2, SYS_umask,
+    SYS_unlinkat, RENAMEAT, SYS_renameat2, SYS_umask,
     // Its own signals and timers
     SYS_rt_sigaction, SYS_rt_sigprocmask, SYS_rt_sigreturn, SYS_sigaltstack, SYS_restart_syscall, SYS_setitimer,
     SYS_getitimer, SYS_nanosleep, SYS_sched_yield, SYS_exit, SYS_exit_group,
