@@ -13,7 +13,7 @@ use tantivy::{
 use tempfile::TempDir;
 
 use super::{found::composed, terms};
-use crate::{Dataset, Fault, once::Once, parse::max_processes};
+use crate::{Dataset, Fault, document::Unit, once::Once, parse::max_processes};
 
 const WRITER_BYTES: usize = 48 << 20;
 
@@ -115,7 +115,10 @@ fn add_document(dataset: &Dataset, writer: &IndexWriter, entry: usize) -> Result
     };
     for page in document.pages_from(0)? {
         let (index, page) = page?;
-        if !page.text.is_empty() {
+        if document.outline.unit == Unit::Row {
+            // Each by itself, or the syllables of one name would be found among those of other rows.
+            page.passages().try_for_each(|(_, row)| add(writer, entry as u64, index, [row, key]))?;
+        } else if !page.text.is_empty() {
             add(writer, entry as u64, index, page.passages().map(|(_, text)| text).chain([key]))?;
         }
     }

@@ -2,7 +2,7 @@
 
 use super::{
     korean,
-    terms::{self, Term, fold, is_in_word},
+    terms::{self, JOINERS, Term, fold, is_in_word},
 };
 use crate::Fault;
 
@@ -27,11 +27,17 @@ impl Query {
         let mut query = Self { terms: Vec::new(), words: Vec::new() };
         let mut seen = Vec::new();
         // A code such as WM-300 or 3.5 stays one word.
-        for word in text.split(|letter| !is_in_word(letter) && !"-._".contains(letter)) {
+        for word in text.split(|letter| !is_in_word(letter) && !JOINERS.contains(&letter)) {
             let word = word.trim_matches(|letter| !is_in_word(letter));
             if !word.is_empty() && !seen.contains(&word) && seen.len() < MAX_WORDS {
                 seen.push(word);
-                let forms = query.forms(word);
+                let pieces = word.replace(JOINERS, " ");
+                let mut forms = query.forms(&pieces);
+                let loose = parts(&pieces);
+                let joints: Vec<_> = parts(word).into_iter().filter(|part| !loose.contains(part)).collect();
+                if !joints.is_empty() {
+                    forms.push(query.form(joints, 1.0));
+                }
                 query.words.push(forms);
             }
         }

@@ -60,7 +60,8 @@ fn admit(hits: &mut Vec<Hit>, index: usize, item: u64, page: u64, score: Score) 
     let known = hits.iter().position(|hit| (hit.index, hit.item) == (index, item));
     let mut hit = known.map_or(Hit { index, item, pages: Vec::new(), score }, |at| hits.remove(at));
     hit.score = hit.score.max(score);
-    if page != NO_PAGE {
+    if page != NO_PAGE && !hit.pages.iter().any(|&(best, other)| other == page && best >= score) {
+        hit.pages.retain(|&(_, other)| other != page);
         let place = hit.pages.partition_point(|&(other, _)| other >= score);
         hit.pages.insert(place, (score, page));
         hit.pages.truncate(PAGES_PER_HIT);

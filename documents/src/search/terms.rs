@@ -8,6 +8,8 @@ use unicode_normalization::{UnicodeNormalization, char::is_combining_mark};
 use super::korean;
 
 const MAX_WORD_BYTES: usize = 64;
+/// These hold the pieces of a code, a date or a number together.
+pub const JOINERS: [char; 3] = ['-', '.', '_'];
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Term<'a> {
@@ -48,6 +50,9 @@ impl fmt::Display for Term<'_> {
 
 /// The text in one letter case and one Unicode form.
 pub fn fold(text: &str) -> String {
+    if text.is_ascii() {
+        return text.to_ascii_lowercase();
+    }
     text.nfkc().flat_map(char::to_lowercase).collect()
 }
 
@@ -61,25 +66,36 @@ pub fn is_in_word(letter: char) -> bool {
 
 /// Visits the terms of composed (NFC) text, each with its byte offset.
 pub fn visit(text: &str, mut visit: impl FnMut(usize, Term<'_>)) {
-    // The letter that ended the last run, if that was unspaced, and where it ended.
-    let mut before: Option<(char, usize)> = None;
+    // The last run, and where it ended.
+    let mut before = ("", 0);
     let mut start = 0;
     while let Some(skipped) = text[start..].find(is_in_word) {
         start += skipped;
         let rest = &text[start..];
         let unspaced = rest.starts_with(is_unspaced);
         let run = &rest[..rest.find(|c| !is_in_word(c) || is_unspaced(c) != unspaced).unwrap_or(rest.len())];
+        let (last_run, gap) = (before.0, &text[before.1..start]);
+        let last = last_run.chars().next_back();
         if unspaced {
-            let gap = before.map(|(letter, end)| (letter, &text[end..start]));
-            visit_letters(run, gap, &mut |at, term| visit(start + at, term));
+            let last = last.filter(|&letter| is_unspaced(letter)).map(|letter| (letter, gap));
+            visit_letters(run, last, &mut |at, term| visit(start + at, term));
         } else {
-            let is_plain = run.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit());
-            let word = if is_plain { Cow::Borrowed(run) } else { Cow::Owned(fold(run)) };
-            visit(start, Term::Word(Cow::Borrowed(english_stem(&word[..word.floor_char_boundary(MAX_WORD_BYTES)]))));
+            visit_word(run, |term| visit(start, term));
+            if let Some(last) = last.filter(|&letter| !is_unspaced(letter) && gap.len() == 1 && gap.contains(JOINERS)) {
+                // E-21 is E21, but 3.5 is not 35.
+                let joiner = if last.is_numeric() && run.starts_with(char::is_numeric) { "-" } else { "" };
+                visit_word(&format!("{last_run}{joiner}{run}"), |term| visit(start, term));
+            }
         }
         start += run.len();
-        before = run.chars().next_back().filter(|_| unspaced).map(|letter| (letter, start));
+        before = (run, start);
     }
+}
+
+fn visit_word(word: &str, visit: impl FnOnce(Term<'_>)) {
+    let is_folded = word.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase());
+    let word = if is_folded { Cow::Borrowed(word) } else { Cow::Owned(fold(word)) };
+    visit(Term::Word(Cow::Borrowed(english_stem(&word[..word.floor_char_boundary(MAX_WORD_BYTES)]))));
 }
 
 fn visit_letters(run: &str, before: Option<(char, &str)>, visit: &mut impl FnMut(usize, Term<'_>)) {

@@ -3,6 +3,7 @@
 use super::{Call, inspect::object};
 use crate::{
     Fault, Port,
+    document::Unit,
     reply::{Reply, shorten},
     search::{Hit, Index, Query, rank},
 };
@@ -11,6 +12,8 @@ const USUAL_RESULTS: u64 = 5;
 const MAX_RESULTS: u64 = 50;
 /// A longer cell is shown as a snippet.
 const CELL_BYTES: usize = 1_500;
+const PLACES_PER_DOCUMENT: usize = 3;
+const SHORT_LINE_BYTES: usize = 150;
 const NAMED_LOSSES: usize = 10;
 
 struct Target<'a> {
@@ -35,25 +38,26 @@ pub fn documents(call: &Call<'_>) -> Result<String, Fault> {
         }
     }
     let indexes: Vec<_> = targets.iter().map(|target| target.index).collect();
-    let hits = rank(&indexes, &query, limit + 1)?;
-
-    let heading =
-        if hits.is_empty() { "Nothing matches. Try other or shorter keywords." } else { "Best matches first." };
-    let losses = losses(&indexes, call.max_bytes / 4);
-    let mut reply = Reply::new(heading, None, call.max_bytes - losses.len());
-    let mut is_cut = false;
-    for (hit, number) in hits.iter().take(limit).zip(1..) {
+    // The index does not know whether a word's parts are next to each other, so some of its hits fall away.
+    let hits = rank(&indexes, &query, 2 * limit)?;
+    let mut results = Vec::new();
+    let mut hits = hits.iter();
+    while results.len() < limit
+        && let Some(hit) = hits.next()
+    {
         let Target { port, is_rows, .. } = targets[hit.index];
         let text = if is_rows { row(port, hit, &query)? } else { document(port, hit, &query)? };
-        is_cut = !reply.add(&format!("{number}. dataset \"{}\", {text}", port.name));
-        if is_cut {
-            break;
-        }
+        results.extend(text.map(|text| format!("{}. dataset \"{}\", {text}", results.len() + 1, port.name)));
     }
-    let found = match (is_cut, hits.len() > limit) {
-        (true, _) => reply.end_with("Cut for size. Add keywords to narrow the search."),
-        (false, true) => reply.end_with("There are more matches. Add keywords, or raise `limit`."),
-        (false, false) => reply.end(),
+
+    let heading =
+        if results.is_empty() { "Nothing matches. Try other or shorter keywords." } else { "Best matches first." };
+    let losses = losses(&indexes, call.max_bytes / 4);
+    let mut reply = Reply::new(heading, None, call.max_bytes - losses.len());
+    let found = match (results.iter().all(|result| reply.add(result)), hits.next()) {
+        (false, _) => reply.end_with("Cut for size. Add keywords to narrow the search."),
+        (true, Some(_)) => reply.end_with("There are more matches. Add keywords, or raise `limit`."),
+        (true, None) => reply.end(),
     };
     Ok(found + &losses)
 }
@@ -69,31 +73,47 @@ fn losses(indexes: &[&Index], bytes: usize) -> String {
     shorten(&format!("\nFiles whose text could not be searched, or not all of it ({count}):{named}{more}"), bytes)
 }
 
-fn row(port: &Port<'_>, hit: &Hit, query: &Query) -> Result<String, Fault> {
+fn row(port: &Port<'_>, hit: &Hit, query: &Query) -> Result<Option<String>, Fault> {
     let mut record = port.dataset.rows()?.get(hit.item)?;
+    if record.cells.iter().all(|cell| query.find(cell).is_none()) {
+        return Ok(None);
+    }
     for (cell, index) in record.cells.iter_mut().zip(0..).filter(|(cell, _)| cell.len() > CELL_BYTES) {
         let snippet = query.find(cell).map(|found| found.snippets(1));
         *cell = snippet.unwrap_or_else(|| shorten(cell, CELL_BYTES / 5));
         record.json_cells.retain(|&json_cell| json_cell != index);
     }
     let columns = &port.dataset.shape.columns;
-    Ok(format!("row {}: {}", hit.item + 1, object(columns, 0..columns.len(), &record)))
+    Ok(Some(format!("row {}: {}", hit.item + 1, object(columns, 0..columns.len(), &record))))
 }
 
-fn document(port: &Port<'_>, hit: &Hit, query: &Query) -> Result<String, Fault> {
+fn document(port: &Port<'_>, hit: &Hit, query: &Query) -> Result<Option<String>, Fault> {
     let entry = hit.item as usize;
     let key = port.dataset.catalog()?.key(entry);
     let document = match port.dataset.document(entry)? {
         Ok(document) => document,
-        Err(why) => return Ok(format!("key \"{key}\": the name matches, but {why}")),
+        Err(why) => return Ok(Some(format!("key \"{key}\": the name matches, but {why}"))),
     };
-    let mut places = String::new();
-    for &(_, index) in &hit.pages {
-        let page = document.pages.get(index)?;
-        let found = page.passages().filter_map(|(row, text)| Some((row, query.find(text)?)));
-        if let Some((row, found)) = found.min_by_key(|(_, found)| std::cmp::Reverse(found.strength)) {
-            places += &format!("\n   {}: {}", document.place(index, row), found.snippets(1));
-        }
+    let read = |&(_, index): &(f32, u64)| Ok((index, document.pages.get(index)?));
+    let pages = hit.pages.iter().map(read).collect::<Result<Vec<_>, Fault>>()?;
+    let mut places = Vec::new();
+    for (index, page) in &pages {
+        places.extend(page.passages().filter_map(|(row, text)| Some((query.find(text)?, *index, page, row))));
     }
-    Ok(format!("key \"{key}\"{}", if places.is_empty() { ": the name matches" } else { &places }))
+    if places.is_empty() {
+        return Ok(query.find(key).map(|_| format!("key \"{key}\": the name matches")));
+    }
+    places.sort_by_key(|(found, ..)| std::cmp::Reverse(found.strength));
+    let mut text = format!("key \"{key}\"");
+    let has_more = places.len() > PLACES_PER_DOCUMENT;
+    for (found, index, page, row) in places.into_iter().take(PLACES_PER_DOCUMENT) {
+        let mut snippet = found.snippets(1);
+        // The line that matches is often a heading or a question, and the answer follows it.
+        if document.outline.unit == Unit::Line && snippet.len() < SHORT_LINE_BYTES {
+            let following = page.passages().filter(|&(other, text)| other > row && !text.trim().is_empty());
+            snippet.extend(following.take(1).map(|(_, text)| format!(" ⏎ {}", shorten(text, 2 * SHORT_LINE_BYTES))));
+        }
+        text += &format!("\n   {}: {snippet}", document.place(index, row));
+    }
+    Ok(Some(if has_more { text + "\n   (search_in_document finds more)" } else { text }))
 }
