@@ -81,7 +81,9 @@ async fn a_column_is_numeric_only_if_nothing_is_lost() {
         lines += &format!("\n{}", serde_json::to_string(&cells.each_ref().map(|column| &column[row])).unwrap());
     }
     let python = interpreter(&lines).await;
-    let shown = answer(&python, "for _, column in dataset.items(): print(column.dtype, column.tolist())").await;
+    // Before pandas 3, text has the type `object`.
+    let code = "for _, c in dataset.items(): print('str' if set(map(type, c)) == {str} else c.dtype, c.tolist())";
+    let shown = answer(&python, code).await;
     assert_eq!(shown.lines().collect::<Vec<_>>(), columns.map(|(_, expected)| expected));
 }
 

@@ -35,8 +35,11 @@ packages = Path(subprocess.check_output(ask, text=True).strip())
 assert packages.is_relative_to(prefix)
 pandas = importlib.util.find_spec("pandas")
 assert pandas and pandas.origin
-for name in ("pandas", "numpy", "numpy.libs", "dateutil"):
-    if (package := Path(pandas.origin).parents[1] / name).exists():
+for name in ("pandas", "numpy", "numpy.libs", "dateutil", "pytz", "six.py"):
+    package = Path(pandas.origin).parents[1] / name
+    if package.is_dir():
         shutil.copytree(package, packages / name, ignore=unused, copy_function=link)
+    elif package.exists():
+        link(str(package), str(packages / name))
 (packages / "editable.pth").write_text(str(prefix / "editable"))
 print(shim)
