@@ -14,8 +14,16 @@ pub fn read(path: &Path, pages: &mut Pages) -> Result<(), Failure> {
     let mut bytes = Vec::new();
     let decoded = rowcall_tables::open_text(path).map_err(Failure::damaged)?;
     decoded.take(MAX_TEXT_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(Failure::damaged)?;
+    if bytes.iter().filter(|byte| byte.is_ascii_control() && !byte.is_ascii_whitespace()).count() > bytes.len() / 20 + 8
+    {
+        return Err(Failure::damaged("it is full of control codes"));
+    }
     let text = String::from_utf8_lossy(&bytes);
-    let lines = text.lines().flat_map(|line| line.split('\r')).flat_map(|line| wrapped(line, LINE_BYTES));
+    // Blank lines at the end are dropped, unless they hide that the file was cut at the limit.
+    let lines = if bytes.len() > MAX_TEXT_BYTES { &text } else { text.trim_end() }
+        .lines()
+        .flat_map(|line| line.split('\r'))
+        .flat_map(|line| wrapped(line, LINE_BYTES));
     pages.outline.unit = Unit::Line;
     Ok(pages.add_sheet(None, None, (1..).zip(lines.map(str::to_owned)))?)
 }

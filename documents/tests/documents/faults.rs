@@ -8,15 +8,16 @@ use crate::{Data, assert_has, fixtures, texts};
 #[test]
 fn a_file_that_cannot_be_read_says_why() {
     let more = texts(&[("empty.txt", ""), ("photo.png", "x"), ("html.pdf", "<html>Not found</html>")]);
-    let data = Data::folder([fixtures("broken"), more].concat());
+    let data = Data::folder([fixtures("broken"), more, vec![("binary.txt".into(), (0..=255).collect())]].concat());
     let search = data.ask("search_documents", json!({"query": "물통"}));
     assert_has(&search, "mixed.pdf\"\n   page 1: 제습기");
-    assert_has(&search, "(9):");
+    assert_has(&search, "(10):");
     for (key, cause) in [
         ("cut.pdf", "damaged"),
         ("cut.docx", "damaged"),
         ("junk.xlsx", "damaged"),
         ("html.pdf", "damaged"),
+        ("binary.txt", "damaged"),
         ("locked.pdf", "password-protected"),
         ("scanned.pdf", "scanned"),
         ("empty.txt", "empty"),

@@ -103,3 +103,9 @@ fn following_the_cuts_gives_every_character_once() {
     }
     assert_eq!(read, lines);
 }
+
+#[test]
+fn any_line_ending_ends_a_line() {
+    let data = Data::folder(texts(&[("a.txt", "a\rb\r\nc\n\n \r")]));
+    assert_eq!(data.ask("read_file_by_key", json!({"key": "a.txt"})), "a.txt: 3 lines\n1: a\n2: b\n3: c");
+}
