@@ -127,3 +127,23 @@ impl Resolve for Resolver {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use rowcall_testkit::outside::{Response, Server};
+
+    use super::*;
+
+    /// `check` would refuse this name before the resolver saw it, so the test goes straight to the client.
+    #[tokio::test]
+    async fn a_name_that_resolves_to_a_private_address_is_never_connected_to() {
+        let server = Server::start(|_| Response::text(200, "inside"));
+        let url = format!("http://localhost:{}/", server.port());
+        let error = Reach::public(&[]).unwrap().client().unwrap().get(&url).send().await.unwrap_err();
+        assert!(crate::http::causes(&error).any(|cause| cause.is::<Refused>()), "{error:?}");
+        assert_eq!(server.count(), 0);
+
+        let reach = Reach::public(&["127.0.0.1".into()]).unwrap();
+        assert_eq!(reach.client().unwrap().get(&url).send().await.unwrap().status(), 200);
+    }
+}

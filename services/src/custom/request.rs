@@ -176,7 +176,8 @@ fn header_value(text: &str) -> Result<HeaderValue, String> {
     if text.len() > HEADER_BYTES {
         return Err(format!("is longer than the limit of {HEADER_BYTES} bytes"));
     }
-    let mut value = HeaderValue::from_str(text).map_err(|_| "has a line break or another control character")?;
+    let mut value =
+        HeaderValue::from_bytes(text.as_bytes()).map_err(|_| "has a line break or another control character")?;
     value.set_sensitive(true);
     Ok(value)
 }
