@@ -26,3 +26,12 @@ pub fn time(nanoseconds: i128) -> String {
 pub fn date_time(nanoseconds: i128) -> Option<String> {
     Some(format!("{} {}", date(nanoseconds)?, time(nanoseconds.rem_euclid(DAY))))
 }
+
+pub fn parse_time(text: &str) -> Option<i128> {
+    Some(text.parse::<civil::Time>().ok()?.duration_since(civil::Time::midnight()).as_nanos())
+}
+
+/// A date alone stands for its midnight.
+pub fn parse_date_time(text: &str) -> Option<i128> {
+    Some(text.parse::<DateTime>().ok()?.duration_since(EPOCH).as_nanos())
+}

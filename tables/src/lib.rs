@@ -6,7 +6,10 @@
 mod calendar;
 mod error;
 mod format;
+mod json;
+mod parquet;
 mod read;
+mod unquoted;
 mod workbook;
 mod write;
 
@@ -27,6 +30,11 @@ pub struct Row {
 }
 
 impl Row {
+    /// Each cell as a format without types holds it, with JSON's `null` as an empty cell.
+    fn plain_cells(&self) -> impl Iterator<Item = &str> {
+        self.typed_cells().map(|(cell, is_json)| if is_json && cell == "null" { "" } else { cell })
+    }
+
     /// Each cell, and whether its text is JSON.
     fn typed_cells(&self) -> impl Iterator<Item = (&str, bool)> {
         let mut json_cells = self.json_cells.iter().peekable();

@@ -2,9 +2,13 @@
 
 mod delimited;
 mod dialect;
+mod grid;
 mod header;
-mod json_lines;
-mod records;
+mod json;
+mod objects;
+mod parquet;
+mod sheet;
+mod splitter;
 mod text;
 
 use std::{
@@ -29,7 +33,7 @@ pub struct ReadOptions {
     /// A name such as `cp949`. A byte-order mark wins over it.
     pub encoding: Option<String>,
     pub delimiter: Option<u8>,
-    /// The header's line, from 1.
+    /// The header's line, or its row in a sheet, from 1.
     pub header_row: Option<u64>,
     /// Larger rows, measured as UTF-8 with their quotes and delimiters, are refused. 0 sets no limit.
     pub max_row_bytes: usize,
@@ -48,11 +52,28 @@ impl ReadOptions {
         let limit = |value| if value == 0 { usize::MAX } else { value };
         Limits { row_bytes: limit(self.max_row_bytes), columns: limit(self.max_columns) }
     }
+
+    /// Refuses an override that would have no effect on a file of this format.
+    fn check(&self, format: Format) -> Result<(), Cause> {
+        let is_delimited = matches!(format, Format::Csv | Format::Tsv);
+        let idle = [
+            ("--sheet", self.sheet.is_some() && format != Format::Xlsx),
+            ("--encoding", self.encoding.is_some() && matches!(format, Format::Xlsx | Format::Parquet)),
+            ("--delimiter", self.delimiter.is_some() && !is_delimited),
+            ("--header-row", self.header_row.is_some() && !is_delimited && format != Format::Xlsx),
+        ];
+        idle.into_iter()
+            .find(|&(_, is_idle)| is_idle)
+            .map_or(Ok(()), |(flag, _)| Err(Cause::NotForFormat(flag, format)))
+    }
 }
 
 /// An open file of one format.
 trait Table: Send {
     fn columns(&self) -> &[String];
+    fn column_types(&self) -> Vec<String> {
+        Vec::new()
+    }
     fn description(&self) -> String;
     fn next_row(&mut self) -> Result<Option<Row>, Fault>;
 }
@@ -68,8 +89,7 @@ impl Reader {
     /// Opens the file and finds its columns.
     pub fn open(path: &Path, options: &ReadOptions) -> Result<Self, Error> {
         let name = options.name.as_ref().map_or(path, Path::new);
-        let format = options.format.map_or_else(|| Format::of(name), Ok)?;
-        let table = open_table(path, format, options).map_err(|fault| fault.in_file(name))?;
+        let table = open_table(path, name, options).map_err(|fault| fault.in_file(name))?;
         Ok(Self { path: name.to_owned(), table, failed: false })
     }
 
@@ -78,9 +98,10 @@ impl Reader {
         self.table.columns()
     }
 
-    /// Per column, a type that JSON lacks, for [`crate::Writer::create_typed`].
+    /// Per column, a type such as `date` or `decimal(10,2)`, for [`crate::Writer::create_typed`]. Empty unless the
+    /// file is Parquet.
     pub fn column_types(&self) -> Vec<String> {
-        Vec::new()
+        self.table.column_types()
     }
 
     /// How the file is read, such as "CSV, UTF-8, comma, header on line 1".
@@ -89,13 +110,19 @@ impl Reader {
     }
 }
 
-fn open_table(path: &Path, format: Format, options: &ReadOptions) -> Result<Box<dyn Table>, Fault> {
+fn open_table(path: &Path, name: &Path, options: &ReadOptions) -> Result<Box<dyn Table>, Fault> {
     let source = || text::Source::new(path, options.encoding.as_deref());
+    let format = match options.format {
+        Some(format) => format,
+        None => Format::of_input(path, name, || source()?.lossy())?,
+    };
+    options.check(format)?;
     Ok(match format {
-        Format::Csv => Box::new(delimited::Delimited::open(&source()?, b',', options)?),
-        Format::Tsv => Box::new(delimited::Delimited::open(&source()?, b'\t', options)?),
-        Format::JsonLines => Box::new(json_lines::JsonLines::open(&source()?, options)?),
-        Format::Xlsx | Format::Json | Format::Parquet => return Err(Cause::UnsupportedFormat("this format").into()),
+        Format::Csv => Box::new(delimited::Delimited::open(&source()?, name, b',', options)?),
+        Format::Tsv => Box::new(delimited::Delimited::open(&source()?, name, b'\t', options)?),
+        Format::Xlsx => Box::new(sheet::Sheet::open(path, options).map_err(Fault::by_rows)?),
+        Format::Json | Format::JsonLines => Box::new(json::Json::open(&source()?, format, options.limits())?),
+        Format::Parquet => Box::new(parquet::Parquet::open(path, options.limits())?),
     })
 }
 
@@ -108,11 +135,16 @@ impl Iterator for Reader {
     type Item = Result<Row, Error>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        if self.failed {
-            return None;
+        while !self.failed {
+            match self.table.next_row() {
+                Ok(Some(row)) if !row.plain_cells().any(grid::is_filled) => {}
+                Ok(row) => return row.map(Ok),
+                Err(fault) => {
+                    self.failed = true;
+                    return Some(Err(fault.in_file(&self.path)));
+                }
+            }
         }
-        let row = self.table.next_row();
-        self.failed = row.is_err();
-        row.map_err(|fault| fault.in_file(&self.path)).transpose()
+        None
     }
 }

@@ -9,7 +9,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx, XlsxCellReader, XlsxError};
+use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx, XlsxCellFormula, XlsxCellReader, XlsxError};
 
 use crate::error::{Cause, Error, Fault};
 use values::Values;
@@ -36,13 +36,26 @@ impl Workbook {
 
     /// Visits the cells that are not empty, row by row, with the text that a [`crate::Reader`] gives them.
     pub fn cells(&mut self, sheet: &str, visit: &mut Visit) -> Result<(), Error> {
-        self.each_value(sheet, visit).map_err(|fault| fault.in_file(&self.path))
+        let mut visit_all = || {
+            let mut cells = self.stream(sheet)?;
+            while cells.next_cell()?.is_some_and(|cell| visit(cell.row, cell.column, &cell.text)) {}
+            Ok(())
+        };
+        visit_all().map_err(|fault: Fault| fault.in_file(&self.path))
     }
 
     /// Visits the formulas, row by row, each with its leading `=`.
     pub fn formulas(&mut self, sheet: &str, visit: &mut Visit) -> Result<(), Error> {
-        self.each_formula(sheet, |(row, column), formula, _| visit(row, column, &format!("={formula}")))
-            .map_err(|fault| fault.in_file(&self.path))
+        let mut visit_all = || {
+            let mut cells = self.reader(sheet)?;
+            while let Some(XlsxCellFormula { pos: (row, column), formula, .. }) = cells.next_cell_with_formula()? {
+                if formula.is_some_and(|formula| !formula.is_empty() && !visit(row, column, &format!("={formula}"))) {
+                    break;
+                }
+            }
+            Ok(())
+        };
+        visit_all().map_err(|fault: Fault| fault.in_file(&self.path))
     }
 
     pub(crate) fn load(path: &Path) -> Result<Self, Fault> {
@@ -64,34 +77,32 @@ impl Workbook {
         })
     }
 
-    pub(crate) fn each_value(&mut self, sheet: &str, visit: &mut Visit) -> Result<(), Fault> {
+    pub(crate) fn stream(&mut self, sheet: &str) -> Result<Cells<'_>, Fault> {
         let from_1904 = self.xlsx.has_1904_epoch();
-        let mut cells = self.reader(sheet)?;
-        let values = Values::new(cells.styles(), from_1904);
-        while let Some((cell, style)) = cells.next_cell_with_style_id()? {
-            let ((row, column), text) = (cell.get_position(), values.text(cell.get_value(), style));
-            if !text.is_empty() && !visit(row, column, &text) {
-                break;
-            }
-        }
-        Ok(())
+        let reader = self.reader(sheet)?;
+        Ok(Cells { values: Values::new(reader.styles(), from_1904), reader, ended: false })
     }
 
-    /// `visit` takes the position, the formula, and whether the file holds its result.
-    pub(crate) fn each_formula(
-        &mut self,
-        sheet: &str,
-        mut visit: impl FnMut((u32, u32), &str, bool) -> bool,
-    ) -> Result<(), Fault> {
-        let mut cells = self.reader(sheet)?;
-        while let Some(cell) = cells.next_cell_with_formula()? {
-            if let Some(formula) = cell.formula.filter(|formula| !formula.is_empty())
-                && !visit(cell.pos, &formula, cell.value != DataRef::Empty)
-            {
-                break;
+    /// The number of columns in use from `first_row` on. Refuses a formula there that was never calculated, as
+    /// programs other than spreadsheets leave them: it would read as an empty cell.
+    pub(crate) fn survey(&mut self, sheet: &str, first_row: u64) -> Result<usize, Fault> {
+        let (mut cells, mut width, mut last_row) = (self.reader(sheet)?, 0, 0);
+        while let Some(cell) = cells.next_cell_with_formula_metadata()? {
+            let (row, column) = cell.pos;
+            if row < std::mem::replace(&mut last_row, row) {
+                return Err(Cause::BadWorkbook("its rows are out of order".to_owned()).at_row(u64::from(row) + 1));
+            }
+            if u64::from(row) < first_row {
+                continue;
+            }
+            if cell.value != DataRef::Empty {
+                width = width.max(column as usize + 1);
+            } else if cell.formula.is_some() {
+                let name = format!("{}{}", column_letters(column), u64::from(row) + 1);
+                return Err(Cause::Uncalculated(name).at_row(u64::from(row) + 1));
             }
         }
-        Ok(())
+        Ok(width)
     }
 
     fn reader(&mut self, sheet: &str) -> Result<XlsxCellReader<'_, BufReader<File>>, Fault> {
@@ -101,6 +112,40 @@ impl Workbook {
 
     fn worksheets(&self) -> impl Iterator<Item = &calamine::Sheet> {
         self.xlsx.sheets_metadata().iter().filter(|sheet| sheet.typ == SheetType::WorkSheet)
+    }
+}
+
+fn column_letters(column: u32) -> String {
+    let before = if column < 26 { String::new() } else { column_letters(column / 26 - 1) };
+    format!("{before}{}", char::from(b'A' + (column % 26) as u8))
+}
+
+/// A cell that is not empty. Its row and column count from 0.
+pub(crate) struct Cell {
+    pub row: u32,
+    pub column: u32,
+    pub text: String,
+}
+
+pub(crate) struct Cells<'a> {
+    reader: XlsxCellReader<'a, BufReader<File>>,
+    values: Values,
+    /// calamine reports an error if it is asked again after the last cell.
+    ended: bool,
+}
+
+impl Cells<'_> {
+    pub fn next_cell(&mut self) -> Result<Option<Cell>, Fault> {
+        while !self.ended
+            && let Some((cell, style)) = self.reader.next_cell_with_style_id()?
+        {
+            let ((row, column), text) = (cell.get_position(), self.values.text(cell.get_value(), style));
+            if !text.is_empty() {
+                return Ok(Some(Cell { row, column, text: text.into_owned() }));
+            }
+        }
+        self.ended = true;
+        Ok(None)
     }
 }
 

@@ -3,20 +3,26 @@
 mod delimited;
 mod draft;
 mod formula;
-mod json_lines;
+mod json;
+mod names;
+mod parquet;
+mod spool;
+mod xlsx;
 
 use std::{
     io::Write,
     path::{Path, PathBuf},
 };
 
+use self::parquet::Parquet;
 use crate::{
     Error, Format, Row,
     error::{Cause, Fault},
 };
 use delimited::Delimited;
 use draft::Draft;
-use json_lines::JsonLines;
+use json::Json;
+use xlsx::Xlsx;
 
 const BUFFER_BYTES: usize = 64 * 1024;
 
@@ -44,27 +50,31 @@ pub struct Writer {
 impl Writer {
     /// Starts a file in the format of its extension. `exact` turns the guard against formulas off.
     pub fn create(path: &Path, columns: &[String], exact: bool) -> Result<Self, Error> {
-        let format = Format::of(path)?;
-        let draft = Draft::create(path).map_err(|fault| fault.in_file(path))?;
-        let table: Box<dyn Table> = match format {
-            Format::Csv => Box::new(Delimited::new(draft, b',', columns, exact)),
-            Format::Tsv => Box::new(Delimited::new(draft, b'\t', columns, exact)),
-            Format::JsonLines => Box::new(JsonLines::new(draft, columns, Draft::publish)),
-            Format::Xlsx | Format::Json | Format::Parquet => {
-                return Err(Fault::from(Cause::UnsupportedFormat("this format")).in_file(path));
-            }
-        };
-        Ok(Self { name: path.to_owned(), table, columns: columns.len(), failed: false })
+        Self::create_typed(path, columns, &[], exact)
     }
 
-    /// As `create`, with the [`crate::Reader::column_types`] of the first columns.
-    pub fn create_typed(path: &Path, columns: &[String], _types: &[String], exact: bool) -> Result<Self, Error> {
-        Self::create(path, columns, exact)
+    /// As `create`, with the [`crate::Reader::column_types`] of the first columns. Only Parquet has a use for them,
+    /// and it ignores a type that it does not know or that some cell does not fit.
+    pub fn create_typed(path: &Path, columns: &[String], types: &[String], exact: bool) -> Result<Self, Error> {
+        let format = Format::of(path)?;
+        let start = || -> Result<Box<dyn Table>, Fault> {
+            let draft = Draft::create(path)?;
+            Ok(match format {
+                Format::Csv => Box::new(Delimited::new(draft, b',', columns, exact)),
+                Format::Tsv => Box::new(Delimited::new(draft, b'\t', columns, exact)),
+                Format::Xlsx => Box::new(Xlsx::new(draft, columns)?),
+                Format::Json => Box::new(Json::new(draft, columns, true, Draft::publish)),
+                Format::JsonLines => Box::new(Json::new(draft, columns, false, Draft::publish)),
+                Format::Parquet => Box::new(Parquet::new(draft, columns, types)?),
+            })
+        };
+        let table = start().map_err(|fault| fault.in_file(path))?;
+        Ok(Self { name: path.to_owned(), table, columns: columns.len(), failed: false })
     }
 
     /// Starts JSON Lines on any sink, such as standard output. Rows are buffered until `finish`, up to 64 KiB.
     pub fn json_lines(sink: Box<dyn Write + Send>, columns: &[String]) -> Self {
-        let table = Box::new(JsonLines::new(sink, columns, |mut sink| sink.flush()));
+        let table = Box::new(Json::new(sink, columns, false, |mut sink| sink.flush()));
         Self { name: "output".into(), table, columns: columns.len(), failed: false }
     }
 
@@ -93,6 +103,9 @@ pub fn check_output(path: &Path) -> Result<(), Error> {
 }
 
 /// Checks that the format of `path` holds so many rows below its header, and so many columns.
-pub fn check_size(path: &Path, _rows: u64, _columns: usize) -> Result<(), Error> {
-    Format::of(path).map(drop)
+pub fn check_size(path: &Path, rows: u64, columns: usize) -> Result<(), Error> {
+    match Format::of(path)? {
+        Format::Xlsx => xlsx::check_size(rows, columns).map_err(|fault| fault.in_file(path)),
+        _ => Ok(()),
+    }
 }

@@ -1,76 +1,74 @@
-//! CSV and TSV as a table. A short row is filled with empty cells; a row with text past the header is refused.
+//! CSV and TSV as a table. A row with text past the header is refused, and so is one that quotes may have made of
+//! several.
+
+use std::path::Path;
 
 use super::{
     ReadOptions, Table,
     dialect::{self, Dialect, delimiter_name},
-    records::Records,
+    grid::{Grid, Line},
+    splitter::Splitter,
     text::Source,
 };
 use crate::{
-    Row,
+    Format, Row,
     error::{Cause, Fault},
+    unquoted,
 };
 
 pub struct Delimited {
-    records: Records,
-    columns: Vec<String>,
+    grid: Grid<Splitter>,
     dialect: Dialect,
     encoding: &'static str,
-    /// TSV is often written with no quoting at all, and nobody has said that this file is not.
-    doubts_quotes: bool,
+    /// The file's own line break, if it is tab-separated and nothing says that it was written with quoting. Excel
+    /// breaks lines inside a cell with another one.
+    doubted_break: Option<&'static str>,
 }
 
 impl Delimited {
-    pub fn open(source: &Source, usual_delimiter: u8, options: &ReadOptions) -> Result<Self, Fault> {
+    pub fn open(source: &Source, name: &Path, usual_delimiter: u8, options: &ReadOptions) -> Result<Self, Fault> {
         let limits = options.limits();
         let dialect = dialect::settle(source, usual_delimiter, options)?;
-        let from_header = || {
-            let text = source.text_from(dialect.header_line, limits.row_bytes)?;
-            Ok::<_, Fault>(Records::new(text, dialect.delimiter, limits))
-        };
-        let mut records = from_header()?;
-        let header = records.next_record()?.ok_or(Cause::Changed)?;
-        let mut width = header.used_width();
-        if width < header.width {
-            // An unnamed last column is padding only if no row fills it.
-            let mut all = from_header()?;
-            while let Some(record) = all.next_record()? {
-                width = width.max(record.used_width().min(header.width));
-            }
+        let grid = Grid::open(Splitter::new(source, 1, dialect.delimiter, limits)?, dialect.header_line)?;
+        let mut header = source.text_from(dialect.header_line, limits.row_bytes)?;
+        if header.pending().is_empty() {
+            header.extend()?;
         }
-        let doubts_quotes = dialect.delimiter == b'\t' && options.delimiter.is_none() && width > 1;
-        let mut columns = header.cells;
-        columns.resize_with(width, String::new);
-        Ok(Self { records, columns, dialect, encoding: source.encoding_name(), doubts_quotes })
+        // In one column every line looks like a row, so there the extension's word is taken.
+        let is_named_tsv = name.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("tsv"));
+        let has_quoting = dialect.delimiter != b'\t'
+            || options.delimiter.is_some()
+            || header.pending().starts_with('"')
+            || (grid.columns.len() == 1 && is_named_tsv);
+        let doubted_break = if has_quoting { None } else { Some(header.line_break(limits.row_bytes)?) };
+        Ok(Self { grid, dialect, encoding: source.encoding_name(), doubted_break })
     }
 }
 
 impl Table for Delimited {
     fn columns(&self) -> &[String] {
-        &self.columns
+        &self.grid.columns
     }
 
     fn description(&self) -> String {
         let Dialect { delimiter, header_line } = self.dialect;
-        let format = if delimiter == b'\t' { "TSV" } else { "CSV" };
+        let format = if delimiter == b'\t' { Format::Tsv } else { Format::Csv };
         format!("{format}, {}, {}, header on line {header_line}", self.encoding, delimiter_name(delimiter))
     }
 
     fn next_row(&mut self) -> Result<Option<Row>, Fault> {
-        let Some(mut record) = self.records.next_record()? else { return Ok(None) };
-        let columns = self.columns.len();
-        if record.cells.len() > columns && record.used_width() > columns {
-            let Dialect { delimiter, header_line } = self.dialect;
-            let (cells, delimiter) = (record.used_width(), delimiter_name(delimiter));
-            return Err(Cause::TooManyCells { cells, columns, header_line, delimiter }.at(record.line));
-        }
-        record.cells.resize_with(columns, String::new);
-        if self.doubts_quotes && record.cells.iter().any(|cell| cell.contains('\t') && cell.contains('\n')) {
-            let text = record.cells.join("\t");
-            if text.lines().all(|line| line.split('\t').count() == columns) {
-                return Err(Cause::QuotesJoinRows(text.lines().count()).at(record.line));
+        match self.grid.next_line()? {
+            None => Ok(None),
+            Some(Line::TooWide { cells, header_cells: columns, number }) => {
+                let (header_line, delimiter) = (self.dialect.header_line, delimiter_name(self.dialect.delimiter));
+                Err(Cause::TooManyCells { cells, columns, header_line, delimiter }.at(number))
+            }
+            Some(Line::Row { cells, number }) => {
+                match self.doubted_break.and_then(|line_break| unquoted::joined_rows(&cells, line_break)) {
+                    Some(lines) => Err(Cause::QuotesJoinRows(lines).at(number)),
+                    None => Ok(Some(Row { cells, json_cells: Vec::new() })),
+                }
             }
         }
-        Ok(Some(Row { cells: record.cells, json_cells: Vec::new() }))
     }
 }

@@ -3,16 +3,10 @@
 
 use csv_nose::Sniffer;
 
-use super::{
-    Limits, ReadOptions, header,
-    records::{Record, Records},
-    text::Source,
-};
+use super::{Limits, ReadOptions, grid::Record, header, splitter::Splitter, text::Source};
 use crate::error::{Cause, Fault};
 
 const DELIMITERS: [u8; 4] = *b",;\t|";
-const SAMPLE_RECORDS: usize = 50;
-const SAMPLE_BYTES: usize = 1024 * 1024;
 const SNIFFED_BYTES: usize = 32 * 1024;
 
 pub struct Dialect {
@@ -49,18 +43,12 @@ pub fn settle(source: &Source, usual: u8, options: &ReadOptions) -> Result<Diale
         Some(delimiter) => delimiter,
         None => start.delimiter(usual)?,
     };
-    let records = start.records(delimiter)?;
-    let header_line = records.get(start.header(&records, false)?).map(|header| header.line);
-    match (options.header_row, header_line) {
-        (Some(wanted), found) if found != Some(wanted) => Err(Cause::NoHeaderThere(wanted).into()),
-        (_, Some(header_line)) => Ok(Dialect { delimiter, header_line }),
-        (_, None) => Err(Cause::Empty.into()),
-    }
+    Ok(Dialect { delimiter, header_line: header::line(&start.records(delimiter)?, options.header_row)? })
 }
 
 /// The part of the file in which the header is looked for.
 struct Start<'a> {
-    source: &'a Source<'a>,
+    source: &'a Source,
     line: u64,
     limits: Limits,
     is_header: bool,
@@ -74,7 +62,7 @@ impl Start<'_> {
         let by_usual = self.records(usual).unwrap_or_default();
         let usual_width = by_usual.first().map_or(0, |first| first.width);
         let usual_fits = usual_width > 1 && by_usual.iter().all(|record| record.width == usual_width);
-        let index = match self.header(&records, true) {
+        let index = match if self.is_header { Ok(0) } else { header::find(&records, true) } {
             Ok(index) => index,
             Err(_) if usual_width > 1 => return Ok(usual),
             Err(ambiguous) => return Err(ambiguous),
@@ -105,25 +93,7 @@ impl Start<'_> {
         Ok(Sniffer::new().sniff_bytes(&sample).ok().map(|found| found.dialect.delimiter))
     }
 
-    /// The first records, up to the first broken one.
     fn records(&self, delimiter: u8) -> Result<Vec<Record>, Fault> {
-        let mut records =
-            Records::new(self.source.text_from(self.line, self.limits.row_bytes)?, delimiter, self.limits);
-        let (mut sample, mut bytes) = (Vec::new(), 0);
-        while sample.len() < 3 || (sample.len() < SAMPLE_RECORDS && bytes < SAMPLE_BYTES) {
-            match records.next_record() {
-                Ok(Some(record)) => {
-                    bytes += record.cells.iter().map(|cell| cell.len() + size_of::<String>()).sum::<usize>();
-                    sample.push(record);
-                }
-                Err(fault) if sample.is_empty() => return Err(fault),
-                Ok(None) | Err(_) => break,
-            }
-        }
-        Ok(sample)
-    }
-
-    fn header(&self, records: &[Record], guessed_delimiter: bool) -> Result<usize, Fault> {
-        if self.is_header { Ok(0) } else { header::find(records, guessed_delimiter) }
+        header::sample(&mut Splitter::new(self.source, self.line, delimiter, self.limits)?)
     }
 }

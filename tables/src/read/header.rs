@@ -3,10 +3,37 @@
 
 use std::collections::HashSet;
 
-use super::records::{Record, is_filled};
+use super::grid::{Record, Records, is_filled};
 use crate::error::{Cause, Fault};
 
 const MAX_TITLE_LINES: usize = 10;
+const SAMPLE_RECORDS: usize = 50;
+const SAMPLE_BYTES: usize = 1024 * 1024;
+
+/// The next records, enough to find a header in, up to the first broken one.
+pub fn sample(records: &mut impl Records) -> Result<Vec<Record>, Fault> {
+    let (mut sample, mut bytes) = (Vec::new(), 0);
+    while sample.len() < 3 || (sample.len() < SAMPLE_RECORDS && bytes < SAMPLE_BYTES) {
+        match records.next_record() {
+            Ok(Some(record)) => {
+                bytes += record.cells.iter().map(|cell| cell.len() + size_of::<String>()).sum::<usize>();
+                sample.push(record);
+            }
+            Err(fault) if sample.is_empty() => return Err(fault),
+            Ok(None) | Err(_) => break,
+        }
+    }
+    Ok(sample)
+}
+
+/// The header's line. If the user has said which is `wanted`, the sample starts there.
+pub fn line(sample: &[Record], wanted: Option<u64>) -> Result<u64, Fault> {
+    match wanted {
+        Some(line) if sample.first().is_some_and(|first| first.line == line) => Ok(line),
+        Some(line) => Err(Cause::NoHeaderThere(line).into()),
+        None => Ok(sample.get(find(sample, false)?).ok_or(Cause::Empty)?.line),
+    }
+}
 
 /// The index of the header among the file's first records. With a `guessed_delimiter`, a title takes more
 /// evidence, since the file may just as well be one sound column of lists such as `red;green`.
@@ -19,7 +46,7 @@ pub fn find(records: &[Record], guessed_delimiter: bool) -> Result<usize, Fault>
         && !header.follows_empty_row
         && heads_numbers(header, rows)
     {
-        return Err(Cause::AmbiguousHeader(header.line).at(groups.line));
+        return Err(Cause::AmbiguousHeader(groups.line, header.line).at(groups.line));
     }
     for index in 1..records.len().min(MAX_TITLE_LINES + 1) {
         let (titles, header, rows) = (&records[..index], &records[index], &records[index + 1..]);
@@ -45,7 +72,7 @@ pub fn find(records: &[Record], guessed_delimiter: bool) -> Result<usize, Fault>
         if header.follows_empty_row || (all_names && (padded || (several_words && !guessed_delimiter))) {
             return Ok(index);
         }
-        return Err(Cause::AmbiguousHeader(header.line).at(titles[0].line));
+        return Err(Cause::AmbiguousHeader(titles[0].line, header.line).at(titles[0].line));
     }
     Ok(0)
 }
@@ -56,14 +83,14 @@ pub fn heads_table(header: &Record, rows: &[Record]) -> bool {
     rows.iter().any(|row| filled(row).count() > 1) && fitting.count() * 5 >= rows.len() * 4
 }
 
-/// A title fills one cell, or fewer than the header if an empty row sets it apart. It starts no further right
-/// than the header, unlike a header that leaves its index column unnamed.
+/// A title fills one cell, or fewer than the header if an empty row sets it apart. A line that starts further
+/// right and fills all but one cell is rather a header that leaves its index column unnamed.
 fn could_be_titles(titles: &[Record], header: &Record) -> bool {
     let names = filled(header).count();
     let most_cells = if header.follows_empty_row { names - 1 } else { 1 };
     let first_column = |record| filled(record).next().map(|(column, _)| column);
     names > 1
-        && first_column(&titles[0]) <= first_column(header)
+        && (first_column(&titles[0]) <= first_column(header) || filled(&titles[0]).count() + 1 < names)
         && titles.iter().all(|title| filled(title).count() <= most_cells)
 }
 

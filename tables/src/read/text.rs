@@ -2,9 +2,9 @@
 //! decodes it. Invalid bytes are a fault once the text before them is used up; they are never replaced.
 
 use std::{
-    fs::{self, File},
+    fs::File,
     io::Read,
-    path::Path,
+    path::{Path, PathBuf},
 };
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
@@ -12,28 +12,28 @@ use encoding_rs::{Decoder, DecoderResult, Encoding};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use memchr::{memchr2, memchr2_iter};
 
-use crate::error::{Cause, Fault};
+use crate::{
+    error::{Cause, Fault},
+    format::open_regular,
+};
 
 const CHUNK_BYTES: usize = 64 * 1024;
 
 /// A file of known encoding, which can be read from its start more than once.
-pub struct Source<'a> {
-    path: &'a Path,
+#[derive(Clone)]
+pub struct Source {
+    path: PathBuf,
     encoding: &'static Encoding,
 }
 
-impl<'a> Source<'a> {
-    pub fn new(path: &'a Path, encoding: Option<&str>) -> Result<Self, Fault> {
-        let metadata = fs::metadata(path)?;
-        if !metadata.is_file() {
-            return Err(if metadata.is_dir() { Cause::Folder } else { Cause::NotRegular }.into());
-        }
+impl Source {
+    pub fn new(path: &Path, encoding: Option<&str>) -> Result<Self, Fault> {
         let named = encoding.map(encoding_named).transpose()?;
-        let mut file = File::open(path)?;
+        let mut file = open_regular(path)?;
         let mut sample = Vec::new();
         read_onto(&mut file, &mut sample, CHUNK_BYTES)?;
         if let Some(encoding) = Encoding::for_bom(&sample).map(|(encoding, _)| encoding).or(named) {
-            return Ok(Self { path, encoding });
+            return Ok(Self { path: path.to_owned(), encoding });
         }
         // ASCII tells nothing about the encoding, so the sample starts where the ASCII ends.
         while !sample.is_empty() && sample.is_ascii() {
@@ -43,7 +43,7 @@ impl<'a> Source<'a> {
         read_onto(&mut file, &mut sample, CHUNK_BYTES)?;
         let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
         detector.feed(&sample, false);
-        Ok(Self { path, encoding: detector.guess(None, Utf8Detection::Allow) })
+        Ok(Self { path: path.to_owned(), encoding: detector.guess(None, Utf8Detection::Allow) })
     }
 
     pub fn encoding_name(&self) -> &'static str {
@@ -51,14 +51,14 @@ impl<'a> Source<'a> {
     }
 
     pub fn lossy(&self) -> Result<impl Read + Send + use<>, Fault> {
-        let file = File::open(self.path)?;
+        let file = File::open(&self.path)?;
         Ok(DecodeReaderBytesBuilder::new().encoding(Some(self.encoding)).strip_bom(true).build(file))
     }
 
     /// The text from the start of `line`, or from its end if it is shorter.
     pub fn text_from(&self, line: u64, max_line_bytes: usize) -> Result<Text, Fault> {
         let mut text = Text {
-            file: File::open(self.path)?,
+            file: File::open(&self.path)?,
             decoder: self.encoding.new_decoder_with_bom_removal(),
             bytes: Vec::new(),
             window: String::new(),
@@ -132,6 +132,20 @@ impl Text {
     pub fn consume(&mut self, bytes: usize, line_breaks: u64) {
         self.start += bytes;
         self.line += line_breaks;
+    }
+
+    /// Consumes so many bytes, and gives them with the line on which they start.
+    pub fn take(&mut self, bytes: usize) -> (u64, &str) {
+        let (line, start) = (self.line, self.start);
+        self.consume(bytes, line_breaks(&self.pending()[..bytes]));
+        (line, &self.window[start..self.start])
+    }
+
+    /// The line break that ends the next line, which is LF if there is none.
+    pub fn line_break(&mut self, max_bytes: usize) -> Result<&'static str, Fault> {
+        self.next_line(max_bytes)?;
+        let consumed = &self.window[..self.start];
+        Ok(["\r\n", "\r"].into_iter().find(|ending| consumed.ends_with(ending)).unwrap_or("\n"))
     }
 
     /// Reads as much again as is pending, so that scanning a long row anew after each call stays linear.

@@ -1,7 +1,6 @@
 //! Refuses a workbook before it is parsed, if it is no ZIP archive or unpacks past the limits.
 
 use std::{
-    fs::File,
     io::{self, BufReader, Read},
     path::Path,
 };
@@ -9,20 +8,19 @@ use std::{
 use calamine::{Reader, Xlsx, XlsxError};
 use zip::ZipArchive;
 
-use crate::error::{Cause, Fault};
+use crate::{
+    error::{Cause, Fault},
+    format::{COMPOUND_FILE, first_bytes, open_regular},
+};
 
 const UNPACKED_BYTES: usize = 2048 << 20;
 /// The parts that calamine keeps in memory, by the end of their names.
 const HELD_PARTS: [(&str, usize); 4] =
     [("sharedstrings.xml", 256 << 20), ("styles.xml", 32 << 20), ("workbook.xml", 32 << 20), (".rels", 256 << 20)];
-/// Both an `.xls` file and an encrypted `.xlsx` file start so.
-pub const COMPOUND_FILE: [u8; 4] = [0xd0, 0xcf, 0x11, 0xe0];
 
 pub fn check(path: &Path) -> Result<(), Fault> {
-    let mut start = Vec::new();
-    File::open(path)?.take(4).read_to_end(&mut start)?;
-    let file = BufReader::new(File::open(path)?);
-    if start == COMPOUND_FILE {
+    let file = BufReader::new(open_regular(path)?);
+    if first_bytes(path)?.starts_with(COMPOUND_FILE) {
         let has_password = matches!(Xlsx::new(file), Err(XlsxError::Password));
         return Err(if has_password { Cause::Password } else { Cause::OldWorkbook }.into());
     }

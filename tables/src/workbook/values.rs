@@ -23,9 +23,13 @@ pub struct Values {
 
 enum Look {
     Plain,
+    /// `General` in Korean or Japanese, `G/표준`, whose `G` calamine takes for an era.
+    General,
     /// Hours and minutes with no date.
     Clock,
-    Percentage(NumberFormat),
+    Percentage {
+        decimals: usize,
+    },
     /// Such as `00000` or `000-0000-0000`.
     Code(NumberFormat),
 }
@@ -49,17 +53,23 @@ impl Values {
             DataRef::Error(error) => error.to_string().into(),
             DataRef::Int(number) => self.number(*number as f64, look).into(),
             DataRef::Float(number) => self.number(*number, look).into(),
+            DataRef::DateTime(number) if matches!(look, Look::General) => typed(number.as_f64()).into(),
             DataRef::DateTime(moment) => self.moment(moment, look).unwrap_or_else(|| typed(moment.as_f64())).into(),
         }
     }
 
     fn number(&self, number: f64, look: &Look) -> String {
-        let format = match look {
-            Look::Percentage(format) => format,
-            Look::Code(format) if number >= 0.0 && number.fract() == 0.0 => format,
-            _ => return typed(number),
-        };
-        format.format(number, &self.options).trim().to_owned()
+        match look {
+            &Look::Percentage { decimals } => {
+                let scale = 10_f64.powi(decimals as i32);
+                format!("{:.decimals$}%", without_noise(number * 100.0 * scale).round() / scale + 0.0)
+            }
+            Look::Code(format) if number >= 0.0 && number.fract() == 0.0 => {
+                let shown = format.format(number, &self.options);
+                if shown.contains(|c: char| c.is_ascii_digit()) { shown.trim().to_owned() } else { typed(number) }
+            }
+            _ => typed(number),
+        }
     }
 
     /// `None` for a number that no date has, which Excel shows as `####`.
@@ -86,32 +96,48 @@ impl Look {
         if code.chars().count() > FORMAT_CHARACTERS {
             return None;
         }
+        if code.contains("G/") {
+            return Some(Self::General);
+        }
         if code.contains(':') && !code.contains(['y', 'Y', 'd', 'D']) && code.contains(['h', 'H', 's', 'S']) {
             return Some(Self::Clock);
         }
         let format = NumberFormat::parse(code).ok()?;
         if format.is_percentage() {
-            Some(Self::Percentage(format))
+            let fraction =
+                format.sections().first()?.parts.iter().skip_while(|part| **part != FormatPart::DecimalPoint);
+            Some(Self::Percentage { decimals: fraction.filter(|part| is_digit(part)).count() })
         } else {
             format.sections().iter().any(is_code).then_some(Self::Code(format))
         }
     }
 }
 
-/// Whether a whole number gets leading zeros, or text between its digits.
+/// Whether a whole number gets leading zeros, or dashes between its digits.
 fn is_code(section: &Section) -> bool {
-    let is_digit = |part: &FormatPart| matches!(part, FormatPart::Digit(_));
     let parts = &section.parts;
     let (Some(first), Some(last)) = (parts.iter().position(is_digit), parts.iter().rposition(is_digit)) else {
         return false;
     };
     let is_amount = parts.iter().any(|part| part.is_numeric_part() && !is_digit(part));
     !is_amount
-        && parts[first..last].iter().any(|part| !is_digit(part) || *part == FormatPart::Digit(DigitPlaceholder::Zero))
+        && parts[first..last].iter().any(|part| match part {
+            FormatPart::Literal(text) | FormatPart::EscapedLiteral(text) => text.contains('-'),
+            part => *part == FormatPart::Digit(DigitPlaceholder::Zero),
+        })
+}
+
+fn is_digit(part: &FormatPart) -> bool {
+    matches!(part, FormatPart::Digit(_))
 }
 
 /// Excel keeps 15 digits of what is typed, so any further ones in a fraction are noise from binary arithmetic.
+fn without_noise(number: f64) -> f64 {
+    if number.fract() == 0.0 { number } else { format!("{number:.14e}").parse().unwrap_or(number) }
+}
+
 fn typed(number: f64) -> String {
-    let number = if number.fract() == 0.0 { number + 0.0 } else { format!("{number:.14e}").parse().unwrap_or(number) };
+    // Adding zero drops the sign of -0.
+    let number = without_noise(number) + 0.0;
     if number == 0.0 || (1e-15..1e40).contains(&number.abs()) { number.to_string() } else { format!("{number:E}") }
 }

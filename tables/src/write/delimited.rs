@@ -1,12 +1,15 @@
 //! CSV and TSV in UTF-8. The file gets a byte-order mark when its first non-ASCII text arrives: Excel needs the
-//! mark to read such text, and other tools are better off without it.
+//! mark to read such text, and other tools are better off without it. Likewise, a TSV file gets quotes around
+//! its first name when a row arrives that would be misread, if the file were taken for one without quoting.
 
 use std::io::{self, Write};
 
 use memchr::memchr3;
 
 use super::{BUFFER_BYTES, Table, Written, draft::Draft, formula::is_formula};
-use crate::{Row, error::Fault};
+use crate::{Row, error::Fault, unquoted};
+
+const BYTE_ORDER_MARK: &str = "\u{feff}";
 
 pub struct Delimited {
     draft: Draft,
@@ -14,14 +17,26 @@ pub struct Delimited {
     delimiter: u8,
     exact: bool,
     has_byte_order_mark: bool,
+    /// A TSV file's first name, while it stands without quotes.
+    bare_name: Option<Vec<u8>>,
     guarded_cells: u64,
 }
 
 impl Delimited {
     pub fn new(draft: Draft, delimiter: u8, columns: &[String], exact: bool) -> Self {
-        let mut table =
-            Self { draft, buffer: Vec::new(), delimiter, exact, has_byte_order_mark: false, guarded_cells: 0 };
+        let mut table = Self {
+            draft,
+            buffer: Vec::new(),
+            delimiter,
+            exact,
+            has_byte_order_mark: false,
+            bare_name: None,
+            guarded_cells: 0,
+        };
         table.push_line(columns.iter().map(String::as_str));
+        if delimiter == b'\t' && !table.buffer.starts_with(b"\"") {
+            table.bare_name = table.buffer.split(|byte| b"\t\n".contains(byte)).next().map(<[u8]>::to_vec);
+        }
         table
     }
 
@@ -67,18 +82,27 @@ impl Delimited {
 
     fn flush(&mut self) -> io::Result<()> {
         if !self.has_byte_order_mark && !self.buffer.is_ascii() {
-            self.draft.prepend("\u{feff}".as_bytes())?;
+            self.draft.replace_start(0, BYTE_ORDER_MARK.as_bytes())?;
             self.has_byte_order_mark = true;
         }
         self.draft.write_all(&self.buffer)?;
         self.buffer.clear();
         Ok(())
     }
+
+    fn quote_first_name(&mut self, name: &[u8]) -> io::Result<()> {
+        self.flush()?;
+        let mark = if self.has_byte_order_mark { BYTE_ORDER_MARK.as_bytes() } else { b"" };
+        self.draft.replace_start(mark.len() + name.len(), &[mark, b"\"", name, b"\""].concat())
+    }
 }
 
 impl Table for Delimited {
     fn write(&mut self, row: &Row) -> Result<(), Fault> {
-        self.push_line(row.typed_cells().map(|(cell, is_json)| if is_json && cell == "null" { "" } else { cell }));
+        self.push_line(row.plain_cells());
+        if let Some(name) = self.bare_name.take_if(|_| unquoted::joined_rows(&row.cells, "\n").is_some()) {
+            self.quote_first_name(&name)?;
+        }
         if self.buffer.len() >= BUFFER_BYTES {
             self.flush()?;
         }

@@ -3,7 +3,7 @@
 
 use std::{
     fs::{self, File},
-    io::{self, Seek, Write},
+    io::{self, Seek, SeekFrom, Write},
     path::{Path, PathBuf},
 };
 
@@ -41,11 +41,16 @@ impl Draft {
         Ok(Self { file, target })
     }
 
-    /// Puts `prefix` before all that is written, at the cost of one copy.
-    pub fn prepend(&mut self, prefix: &[u8]) -> io::Result<()> {
+    /// Where the output goes, and so where there is room for its temporary files.
+    pub fn folder(&self) -> &Path {
+        folder_of(&self.target)
+    }
+
+    /// Puts `prefix` in place of the first `length` bytes, at the cost of one copy.
+    pub fn replace_start(&mut self, length: usize, prefix: &[u8]) -> io::Result<()> {
         let mut longer = locked_file(&self.target)?;
         longer.write_all(prefix)?;
-        self.file.rewind()?;
+        self.file.seek(SeekFrom::Start(length as u64))?;
         io::copy(self.file.as_file_mut(), longer.as_file_mut())?;
         self.file = longer;
         Ok(())

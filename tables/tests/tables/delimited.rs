@@ -20,6 +20,7 @@ fn ways_of_saving_give_the_same_table() {
         "Staff list;;\nMarch;;\n;;\nname;note;\nAda;first;\nBo;second;\n",
         "\n\nname,note\n\nAda,first\n,\n  \nBo,second\n,\n\n",
         "name,note,,\nAda,first,,\nBo,second,,\n",
+        ",name,note\n,Ada,first\n,Bo,second\n",
         "name,note\nAda,first,\nBo,second,,\n",
     ] {
         for name in ["t.csv", "T.CSV", "t.tsv", "t.txt"] {
@@ -138,8 +139,6 @@ fn broken_and_ambiguous_files_are_refused_with_line_and_cause() {
     ] {
         assert_refused(read("t.csv", text), expected);
     }
-    assert_refused(read("t.XLSX", ""), "a workbook is not supported; use CSV");
-    assert_refused(read("t", ""), "must end in .csv");
 }
 
 #[test]
@@ -182,4 +181,18 @@ fn limits_are_exact_and_ignore_padding() {
         "line 2: a quote opens a cell and is not closed within",
     );
     assert_refused(read("a,b,c\n"), "line 1: more columns than the limit of 2");
+}
+
+#[test]
+fn quotes_that_may_have_joined_tab_separated_rows_are_refused() {
+    let (one, two) = ("text\n\"Wow\nplain\nso he said\"\n", "a\tb\n1\t\"Wow\n2\tso he said\"\n");
+    assert_refused(read("t.txt", one), "line 2: quotes make one row of 3 lines");
+    assert_refused(read("t.txt", one.replace('\n', "\r\n")), "line 2: quotes make one row of 3 lines");
+    assert_refused(read("t.tsv", two), "line 2: quotes make one row of 2 lines");
+    let options = ReadOptions { delimiter: Some(b'\t'), ..Default::default() };
+    assert_eq!(read_with("t.tsv", two, &options).unwrap().rows[0].cells, ["1", "Wow\n2\tso he said"]);
+    // As Excel and pandas save a cell of two lines.
+    for (name, text) in [("t.txt", "text\r\n\"x\ny\"\r\n"), ("t.tsv", "text\n\"x\ny\"\n")] {
+        assert_eq!(read(name, text).unwrap().lines(), [["text"], ["x\ny"]]);
+    }
 }

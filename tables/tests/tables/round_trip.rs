@@ -1,13 +1,16 @@
 //! Seeded properties. The `csv` crate stands in for other programs, on both sides.
 
 use proptest::{collection::vec, prelude::*, sample::select, test_runner::RngSeed};
-use rowcall_tables::{ReadOptions, Row};
+use rowcall_tables::Row;
+use serde_json::{Value, json};
 
-use crate::{read, read_with, write};
+use crate::{Saved, read, write};
 
 fn cell() -> impl Strategy<Value = String> {
-    let pieces =
-        &["a", "word", "12", "가", "🙂", " ", ",", ";", "\t", "|", "\"", "'", "\n", "\r", "\0", "\\", "=", "#"];
+    let pieces = &[
+        "a", "word", "12", "가", "🙂", " ", ",", ";", "\t", "|", "\"", "'", "\n", "\r", "\0", "\\", "=", "#", "<&",
+        "_x0041_", "\u{ffff}",
+    ];
     vec(select(pieces), 0..6).prop_map(|pieces| pieces.concat())
 }
 
@@ -18,6 +21,45 @@ fn table(least_columns: usize) -> impl Strategy<Value = (Vec<String>, Vec<Row>)>
         let cells = vec(cell(), width).prop_filter("empty row", |cells| !cells.concat().trim().is_empty());
         (Just(columns), vec(cells.prop_map(|cells| Row { cells, json_cells: Vec::new() }), 0..8))
     })
+}
+
+/// Values of any shape, so that some columns have one type and others none.
+fn value() -> impl Strategy<Value = Value> {
+    let scalar = prop_oneof![
+        Just(Value::Null),
+        any::<bool>().prop_map(Value::from),
+        any::<i64>().prop_map(Value::from),
+        (-999..999).prop_map(|eighths| json!(f64::from(eighths) / 8.0)),
+        cell().prop_map(Value::from),
+    ];
+    scalar.prop_recursive(3, 12, 3, |inner| {
+        prop_oneof![
+            vec(inner.clone(), 0..3).prop_map(Value::from),
+            vec((select(&["a", "b", "가\""]), inner), 0..3).prop_map(Value::from_iter),
+        ]
+    })
+}
+
+fn value_of(row: &Row, column: u32) -> Value {
+    let cell = &row.cells[column as usize];
+    if row.json_cells.contains(&column) { serde_json::from_str(cell).unwrap() } else { json!(cell) }
+}
+
+/// Whether nothing is lost: a value may have become its JSON text, and an absent key a null.
+fn holds(kept: &Value, value: &Value) -> bool {
+    match (kept, value) {
+        (Value::Array(kept), Value::Array(items)) => {
+            kept.len() == items.len() && kept.iter().zip(items).all(|(kept, item)| holds(kept, item))
+        }
+        (Value::Object(fields), Value::Object(entries)) => {
+            entries.keys().all(|key| fields.contains_key(key))
+                && fields.iter().all(|(key, kept)| holds(kept, &value[key]))
+        }
+        (Value::String(text), _) if !value.is_string() => {
+            serde_json::from_str::<Value>(text).is_ok_and(|v| v == *value)
+        }
+        _ => kept == value,
+    }
 }
 
 fn saved_elsewhere(columns: &[String], rows: &[Row], delimiter: u8) -> Vec<u8> {
@@ -33,12 +75,25 @@ proptest! {
     #![proptest_config(ProptestConfig { cases: 128, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
-    fn what_is_written_reads_back((columns, rows) in table(1), name in select(&["t.csv", "t.tsv", "t.jsonl"])) {
+    fn what_is_written_reads_back((columns, rows) in table(1)) {
         prop_assume!(!rows.is_empty());
-        // Otherwise a cell with tabs and line breaks in it can be ambiguous.
-        let options = ReadOptions { delimiter: (name == "t.tsv").then_some(b'\t'), ..ReadOptions::default() };
-        let table = read_with(name, write(name, &columns, &rows, true).0, &options).unwrap();
-        prop_assert_eq!((table.columns, table.rows), (columns, rows));
+        for name in ["t.csv", "t.tsv", "t.txt", "t.xlsx", "t.json", "t.jsonl", "t.parquet"] {
+            let table = Saved::by_us(name, &columns, &[], &rows).read().unwrap();
+            prop_assert_eq!((&table.columns, &table.rows), (&columns, &rows), "{}", name);
+        }
+    }
+
+    #[test]
+    fn json_loses_nothing_in_parquet(values in vec(value(), 1..4)) {
+        let objects: Vec<_> = values.iter().map(|value| json!({"id": 1, "value": value})).collect();
+        let source = read("t.json", json!(objects).to_string()).unwrap();
+        let first = Saved::by_us("t.parquet", &source.columns, &[], &source.rows).read().unwrap();
+        prop_assert_eq!(first.rows.len(), values.len());
+        for (row, value) in first.rows.iter().zip(&values) {
+            prop_assert!(holds(&value_of(row, 1), value), "{:?}", row);
+        }
+        let second = Saved::by_us("t.parquet", &first.columns, &first.types, &first.rows).read().unwrap();
+        prop_assert_eq!((second.types, second.rows), (first.types, first.rows));
     }
 
     #[test]

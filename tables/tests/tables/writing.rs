@@ -1,8 +1,9 @@
 use std::{fs, io, path::Path};
 
-use rowcall_tables::{Writer, check_output};
+use rowcall_tables::{Writer, check_output, check_size};
+use serde_json::json;
 
-use crate::{read, row, strings, write};
+use crate::{Saved, read, row, strings, write};
 
 fn names(folder: &Path) -> Vec<String> {
     fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect()
@@ -47,13 +48,16 @@ fn an_export_of_a_marked_korean_file_reads_again() {
 #[test]
 fn a_failed_writer_leaves_the_earlier_file_alone() {
     let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join("t.csv");
-    fs::write(&path, "earlier").unwrap();
-    let mut writer = Writer::create(&path, &strings(&["a"]), false).unwrap();
-    assert!(writer.write(&row(&["1", "2"], &[])).unwrap_err().to_string().contains("2 cells"));
-    assert!(writer.finish().is_err());
-    assert_eq!(names(folder.path()), ["t.csv"]);
-    assert_eq!(fs::read_to_string(path).unwrap(), "earlier");
+    for name in ["t.csv", "t.xlsx", "t.parquet"] {
+        let path = folder.path().join(name);
+        fs::write(&path, "earlier").unwrap();
+        let mut writer = Writer::create(&path, &strings(&["a"]), false).unwrap();
+        assert!(writer.write(&row(&["1", "2"], &[])).unwrap_err().to_string().contains("2 cells"));
+        assert!(writer.finish().is_err());
+        assert_eq!(names(folder.path()), [name]);
+        assert_eq!(fs::read_to_string(&path).unwrap(), "earlier");
+        fs::remove_file(path).unwrap();
+    }
 }
 
 #[test]
@@ -92,7 +96,8 @@ fn unusable_outputs_are_refused_beforehand() {
         ("missing/t.csv", "cannot write in the folder"),
         ("folder.csv", "is a folder"),
         ("new.csv/", "is a folder"),
-        ("t.parquet", "Parquet is not supported"),
+        ("t.xls", "the old .xls format is not supported"),
+        ("t", "must end in .csv"),
     ] {
         let message = check_output(&folder.path().join(name)).unwrap_err().to_string();
         assert!(message.contains(expected), "{message}");
@@ -106,4 +111,56 @@ fn a_closed_pipe_is_recognised() {
     let mut writer = Writer::json_lines(Box::new(sink), &strings(&["a"]));
     writer.write(&row(&["1"], &[])).unwrap();
     assert!(writer.finish().unwrap_err().is_broken_pipe());
+}
+
+#[test]
+fn pandas_reads_every_format_as_typed() {
+    let cells = ["00123", "01012345678", "9007199254740993", "NA", "1,50", "123456.78", " 가\t\"나\"\n다 "];
+    let rows = cells.map(|cell| row(&["x", cell], &[]));
+    let expected: Vec<_> = [["이름", "값"]].into_iter().chain(cells.map(|cell| ["x", cell])).collect();
+    for name in ["t.csv", "t.tsv", "t.xlsx", "t.json", "t.jsonl", "t.parquet"] {
+        let saved = Saved::by_us(name, &strings(&["이름", "값"]), &[], &rows);
+        assert_eq!(saved.read_back("with_pandas"), json!(expected), "{name}");
+    }
+}
+
+#[test]
+fn a_tsv_row_that_looks_like_two_brings_quotes_to_the_first_name() {
+    let rows = [row(&["가", "x"], &[]), row(&["1", "x\n2\ty"], &[])];
+    let (text, _) = write("t.tsv", &strings(&["a", "b"]), &rows, false);
+    assert_eq!(text, "\u{feff}\"a\"\tb\n가\tx\n1\t\"x\n2\ty\"\n");
+    assert_eq!(read("t.tsv", text).unwrap().rows, rows);
+}
+
+#[test]
+fn xlsx_has_only_string_cells() {
+    let rows = [row(&["=1+1", "null", "12"], &[1, 2]), row(&["#N/A", "TRUE", "https://example.com"], &[])];
+    let saved = Saved::by_us("t.xlsx", &strings(&["=a", "b", "c"]), &[], &rows);
+    let expected = json!([
+        [["s", "=a"], ["s", "b"], ["s", "c"]],
+        [["s", "=1+1"], null, ["s", "12"]],
+        [["s", "#N/A"], ["s", "TRUE"], ["s", "https://example.com"]]
+    ]);
+    assert_eq!(saved.read_back("with_openpyxl"), expected);
+}
+
+#[test]
+fn what_xlsx_cannot_hold_is_refused_and_never_cut() {
+    let (columns, longest) = (strings(&["id", "answer"]), row(&["1", &"가".repeat(32_767)], &[]));
+    let saved = Saved::by_us("t.xlsx", &columns, &[], std::slice::from_ref(&longest));
+    let mut writer = Writer::create(&saved.path, &columns, false).unwrap();
+    writer.write(&longest).unwrap();
+    let message = writer.write(&row(&["2", &"🙂".repeat(16_384)], &[])).unwrap_err().to_string();
+    assert!(message.contains("row 2: the cell in column \"answer\" has 32768 characters"), "{message}");
+    assert!(message.contains("CSV, JSON Lines and Parquet hold it"), "{message}");
+    assert!(writer.finish().is_err());
+    assert!(saved.read().unwrap().rows == [longest]);
+
+    check_size(&saved.path, 1_048_575, 16_384).unwrap();
+    check_size(Path::new("t.csv"), u64::MAX, 20_000).unwrap();
+    assert!(check_size(&saved.path, 1_048_576, 1).unwrap_err().to_string().contains("1048575 rows"));
+    assert!(check_size(&saved.path, 1, 16_385).unwrap_err().to_string().contains("16384 columns"));
+    let mut writer = Writer::create(&saved.path, &strings(&["a"]), false).unwrap();
+    let empty = row(&[""], &[]);
+    assert_eq!((0..1_048_576).position(|_| writer.write(&empty).is_err()), Some(1_048_575));
 }

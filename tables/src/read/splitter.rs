@@ -5,32 +5,13 @@ use memchr::{memchr, memchr3};
 
 use super::{
     Limits,
-    text::{Text, line_breaks, line_ending},
+    grid::{Record, Records},
+    text::{Source, Text, line_breaks, line_ending},
 };
 use crate::error::{Cause, Fault};
 
-/// A header, title or row that holds something other than white space.
-pub struct Record {
-    /// The cells up to the last one that is not empty: Excel can pad a row with thousands more.
-    pub cells: Vec<String>,
-    /// The number of cells, padding included.
-    pub width: usize,
-    pub line: u64,
-    pub follows_empty_row: bool,
-}
-
-impl Record {
-    /// The number of cells up to the last filled one.
-    pub fn used_width(&self) -> usize {
-        self.cells.iter().rposition(|cell| is_filled(cell)).map_or(0, |last| last + 1)
-    }
-}
-
-pub fn is_filled(cell: &str) -> bool {
-    !cell.trim_start().is_empty()
-}
-
-pub struct Records {
+pub struct Splitter {
+    source: Source,
     text: Text,
     delimiter: u8,
     limits: Limits,
@@ -42,12 +23,13 @@ enum Split {
     NeedsMore { open_quote_line: Option<u64> },
 }
 
-impl Records {
-    pub fn new(text: Text, delimiter: u8, limits: Limits) -> Self {
-        Self { text, delimiter, limits, usual_cells: 0 }
+impl Records for Splitter {
+    fn restart(&mut self, line: u64) -> Result<(), Fault> {
+        self.text = self.source.text_from(line, self.limits.row_bytes)?;
+        Ok(())
     }
 
-    pub fn next_record(&mut self) -> Result<Option<Record>, Fault> {
+    fn next_record(&mut self) -> Result<Option<Record>, Fault> {
         let mut follows_empty_row = false;
         while !(self.text.is_complete() && self.text.pending().is_empty()) {
             match self.split()? {
@@ -72,6 +54,13 @@ impl Records {
             }
         }
         Ok(None)
+    }
+}
+
+impl Splitter {
+    pub fn new(source: &Source, line: u64, delimiter: u8, limits: Limits) -> Result<Self, Fault> {
+        let text = source.text_from(line, limits.row_bytes)?;
+        Ok(Self { source: source.clone(), text, delimiter, limits, usual_cells: 0 })
     }
 
     /// Splits off the record that the pending text starts with.

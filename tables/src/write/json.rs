@@ -1,53 +1,35 @@
-//! JSON Lines. Every row is one valid object on one line, whatever its cells claim to be.
+//! JSON Lines, or a JSON array. Every row is one valid object on one line, whatever its cells claim to be.
 
-use std::{
-    collections::{HashMap, HashSet},
-    io::{self, Write},
-};
+use std::io::{self, Write};
 
 use serde_json::{Value, value::RawValue};
 
-use super::{BUFFER_BYTES, Table, Written};
+use super::{BUFFER_BYTES, Table, Written, names::distinct};
 use crate::{Row, error::Fault};
 
-pub struct JsonLines<W> {
+pub struct Json<W> {
     sink: W,
     close: fn(W) -> io::Result<()>,
     /// Per column, `"name":`.
     keys: Vec<String>,
     buffer: Vec<u8>,
+    is_array: bool,
+    has_rows: bool,
 }
 
-impl<W> JsonLines<W> {
-    pub fn new(sink: W, columns: &[String], close: fn(W) -> io::Result<()>) -> Self {
+impl<W> Json<W> {
+    pub fn new(sink: W, columns: &[String], is_array: bool, close: fn(W) -> io::Result<()>) -> Self {
         let keys = distinct(columns).into_iter().map(|name| format!("{}:", Value::String(name))).collect();
-        Self { sink, close, keys, buffer: Vec::new() }
+        Self { sink, close, keys, buffer: Vec::new(), is_array, has_rows: false }
     }
 }
 
-/// Parsers keep one value per key, so a repeated name takes the first free suffix of `_2`, `_3`, ….
-fn distinct(columns: &[String]) -> Vec<String> {
-    let mut taken: HashSet<String> = columns.iter().cloned().collect();
-    let mut counts = HashMap::new();
-    let mut names = Vec::new();
-    for name in columns {
-        let count = counts.entry(name).or_insert(0_usize);
-        names.push(loop {
-            *count += 1;
-            if *count == 1 {
-                break name.clone();
-            }
-            let numbered = format!("{name}_{count}");
-            if taken.insert(numbered.clone()) {
-                break numbered;
-            }
-        });
-    }
-    names
-}
-
-impl<W: Write + Send> Table for JsonLines<W> {
+impl<W: Write + Send> Table for Json<W> {
     fn write(&mut self, row: &Row) -> Result<(), Fault> {
+        if self.is_array {
+            self.buffer.extend_from_slice(if self.has_rows { b",\n" } else { b"[\n" });
+        }
+        self.has_rows = true;
         self.buffer.push(b'{');
         let start = self.buffer.len();
         for (key, (cell, is_json)) in self.keys.iter().zip(row.typed_cells()) {
@@ -66,7 +48,7 @@ impl<W: Write + Send> Table for JsonLines<W> {
                 serde_json::to_writer(&mut self.buffer, cell).map_err(io::Error::from)?;
             }
         }
-        self.buffer.extend_from_slice(b"}\n");
+        self.buffer.extend_from_slice(if self.is_array { b"}" } else { b"}\n" });
         if self.buffer.len() >= BUFFER_BYTES {
             self.sink.write_all(&self.buffer)?;
             self.buffer.clear();
@@ -75,6 +57,9 @@ impl<W: Write + Send> Table for JsonLines<W> {
     }
 
     fn finish(mut self: Box<Self>) -> Result<Written, Fault> {
+        if self.is_array {
+            self.buffer.extend_from_slice(if self.has_rows { b"\n]\n" } else { b"[]\n" });
+        }
         self.sink.write_all(&self.buffer)?;
         (self.close)(self.sink)?;
         Ok(Written::default())
