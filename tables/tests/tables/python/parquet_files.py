@@ -1,7 +1,9 @@
 """Saves the Parquet file that the first argument names, with pyarrow, at the path in the second."""
 
+# mypy: disable-error-code="import-untyped"
+
 import sys
-from datetime import UTC, date, datetime, time
+from datetime import date, datetime, time, timezone
 from decimal import Decimal
 from uuid import UUID
 
@@ -14,7 +16,7 @@ PERSON = pa.struct([("이름", pa.string()), ("days", pa.list_(pa.date32()))])
 
 
 def types() -> None:
-    columns = {
+    columns: dict[str, tuple[list[object], pa.DataType]] = {
         "text": (["00123", "가\n"], pa.string()),
         "bool": ([True, False], pa.bool_()),
         "int8": ([-128, 127], pa.int8()),
@@ -29,7 +31,7 @@ def types() -> None:
         "date": ([date(2024, 1, 31), date(9999, 12, 31)], pa.date32()),
         "time": ([time(9, 30), time(23, 59, 59, 5000)], pa.time32("ms")),
         "local": ([1706693400123456789, -1], pa.timestamp("ns")),
-        "utc": ([MOMENT.replace(tzinfo=UTC), 0], pa.timestamp("us", "UTC")),
+        "utc": ([MOMENT.replace(tzinfo=timezone.utc), 0], pa.timestamp("us", "UTC")),
         "bytes": ([b"\x00\xff", b""], pa.binary()),
         "uuid": ([UUID(int=1).bytes, UUID(int=2**127).bytes], pa.uuid()),
         "lists": ([[[1, None], [], None], []], pa.list_(pa.list_(pa.int32()))),

@@ -1,5 +1,7 @@
 """Prints, as JSON, what other programs read in the file at the second argument. The first names the reader."""
 
+# mypy: disable-error-code="import-untyped"
+
 import json
 import sys
 

@@ -1,8 +1,10 @@
 """Saves the workbook that the first argument names, with openpyxl, at the path in the second."""
 
+# mypy: disable-error-code="import-untyped"
+
 import sys
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import date, datetime, time, timedelta
 from io import BytesIO
 
@@ -46,7 +48,7 @@ VALUES = [
 ]
 
 
-def book(*rows: list[object]) -> Workbook:
+def book(*rows: Sequence[object]) -> Workbook:
     workbook = Workbook()
     for row in rows:
         workbook.active.append(row)
@@ -87,7 +89,7 @@ def from_1904() -> None:
 def layouts() -> None:
     workbook = book(["old"], ["data"])
     workbook.active.sheet_state = "hidden"
-    for name, rows in {
+    sheets: dict[str, Sequence[Sequence[object]]] = {
         "plain": STAFF,
         "merged title": [["3월 직원 명단"], *STAFF],
         "titles": [["Staff"], ["March", None], [], *STAFF],
@@ -98,7 +100,8 @@ def layouts() -> None:
         "centred title": [[None, "Scores"], ["id", "name", "points"], [1, "a", 5], [2, "b", 6]],
         "unnamed": [["a", "b"], [1, 2], [3, 4, 5]],
         "blank": [],
-    }.items():
+    }
+    for name, rows in sheets.items():
         sheet = workbook.create_sheet(name)
         for row in rows:
             sheet.append(row)
