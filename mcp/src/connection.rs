@@ -1,7 +1,7 @@
 //! One run of a server's command, or one session at its URL. Once it is gone it stays gone.
 //!
-//! It declares no capabilities. A server that asks anyway gets rmcp's answers: a pong, no roots, a declined
-//! elicitation, and an error for sampling.
+//! It declares no capabilities. A server that asks anyway gets rmcp's answers: a pong, no roots, and an error for
+//! sampling and elicitation.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -15,7 +15,7 @@ use rmcp::transport::async_rw::AsyncRwTransport;
 use rmcp::{Peer, RoleClient, ServiceError};
 use serde_json::Value;
 use tokio::sync::Mutex;
-use tokio::time::timeout;
+use tokio::time::{Instant, timeout};
 
 use crate::child::Child;
 use crate::fault::{self, Failure};
@@ -23,6 +23,8 @@ use crate::{Fault, MOST_MESSAGE_BYTES, Output, Tool, Transport, http};
 
 /// npx and uvx may first have to download the server.
 const START_TIMEOUT: Duration = Duration::from_secs(60);
+/// rmcp's own, after which it gives `server/discover` up for the handshake.
+const PROBE_TIMEOUT: Duration = Duration::from_secs(10);
 const LIST_TIMEOUT: Duration = Duration::from_secs(30);
 const PING_TIMEOUT: Duration = Duration::from_secs(5);
 const CLOSE_TIMEOUT: Duration = Duration::from_secs(2);
@@ -38,17 +40,7 @@ pub(crate) struct Connection {
 
 impl Connection {
     pub async fn open(transport: &Transport) -> Result<Self, Fault> {
-        let either_era = ClientLifecycleMode::Auto {
-            preferred_versions: vec![ProtocolVersion::LATEST],
-            legacy_version: Some(ProtocolVersion::LATEST_WITH_INITIALIZE),
-        };
-        let connection = match Self::open_by(transport, either_era).await? {
-            Ok(connection) => connection,
-            Err(fault @ Fault::Throttled { .. }) => return Err(fault),
-            // Some older servers exit, or answer 500, when the first request is not `initialize`.
-            Err(first) => (Self::open_by(transport, ClientLifecycleMode::Initialize).await?)
-                .map_err(|second| if matches!(first, Fault::Retry(_)) { first } else { second })?,
-        };
+        let connection = Self::open_in_its_era(transport).await?;
         connection.peer.set_response_cache_config(ClientCacheConfig::disabled()).await;
         let has_handshake = connection.peer.peer_info().is_some_and(|info| info.protocol_version.has_initialize());
         if connection.child.is_none() && !has_handshake {
@@ -56,6 +48,25 @@ impl Connection {
             connection.tools().await.map_err(|failure| fault::before_any_call(failure.into()))?;
         }
         Ok(connection)
+    }
+
+    async fn open_in_its_era(transport: &Transport) -> Result<Self, Fault> {
+        let (began, latest) = (Instant::now(), || vec![ProtocolVersion::LATEST]);
+        let either = ClientLifecycleMode::Auto { preferred_versions: latest(), legacy_version: None };
+        let first = match Self::open_by(transport, either).await? {
+            Err(fault) if !matches!(fault, Fault::Throttled { .. }) => fault,
+            opened => return opened,
+        };
+        // A server that starts slowly finds both openings waiting, takes the first, and refuses the handshake.
+        if began.elapsed() >= PROBE_TIMEOUT {
+            let no_handshake = ClientLifecycleMode::Discover { preferred_versions: latest() };
+            if let Ok(connection) = Self::open_by(transport, no_handshake).await? {
+                return Ok(connection);
+            }
+        }
+        // Some older servers exit, or answer 500, when the first request is not `initialize`.
+        let opened = Self::open_by(transport, ClientLifecycleMode::Initialize).await?;
+        opened.map_err(|last| if matches!(first, Fault::Retry(_)) { first } else { last })
     }
 
     /// The inner error is one that another `mode` might avoid.

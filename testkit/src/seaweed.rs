@@ -1,7 +1,7 @@
 //! A throwaway S3 service: SeaweedFS with one bucket, which checks signatures.
 
 use std::fs;
-use std::io::{Read, Write};
+use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
 use std::process::Command;
 
@@ -21,6 +21,8 @@ pub struct Seaweed {
     process: Process,
     s3_port: u16,
     filer_port: u16,
+    /// No flag moves these into the folder.
+    sockets: Vec<String>,
     _folder: TempDir,
 }
 
@@ -35,17 +37,26 @@ impl Seaweed {
         server.current_dir(&folder).env_clear().env("HOME", folder.path()).env("TMPDIR", folder.path());
         server.args(["server", "-dir=.", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false"]);
         server.args(["-master.volumeSizeLimitMB=1024", "-volume.max=32", "-volume.minFreeSpace=10MiB"]);
+        // With its default Raft, a new master makes no volume for 15 seconds.
+        server.args(["-master.raftHashicorp", "-master.electionTimeout=500ms", "-master.heartbeatInterval=100ms"]);
         server.args(["-s3", "-s3.config=s3.json", "-s3.port.iceberg=0"]);
         server.args(["-s3.localSocket=s3.sock", "-filer.localSocket=filer.sock"]);
+        let mut sockets = Vec::new();
         for (part, port) in [("master", free_port()), ("volume", free_port()), ("filer", filer_port), ("s3", s3_port)] {
-            server.args([format!("-{part}.port={port}"), format!("-{part}.port.grpc={}", free_port())]);
+            let grpc = free_port();
+            server.args([format!("-{part}.port={port}"), format!("-{part}.port.grpc={grpc}")]);
+            sockets.push(format!("/tmp/seaweedfs-{part}-grpc-{grpc}.sock"));
         }
-        let seaweed = Self { process: Process::spawn(&mut server), s3_port, filer_port, _folder: folder };
+        let seaweed = Self { process: Process::spawn(&mut server), s3_port, filer_port, sockets, _folder: folder };
         // A bucket is a folder of the filer's, and storing a file in it shows that a volume is ready too.
         let probe = format!("/buckets/{BUCKET}/probe");
-        seaweed.process.wait_until("SeaweedFS stores a file", || http(filer_port, "PUT", &probe, "x").0 == 201);
-        assert_eq!(http(filer_port, "DELETE", &probe, "").0, 204, "delete the probe");
-        seaweed.process.wait_until("S3 asks for a key", || http(s3_port, "GET", &format!("/{BUCKET}"), "").0 == 403);
+        seaweed
+            .process
+            .wait_until("SeaweedFS stores a file", || matches!(http(filer_port, "PUT", &probe, "x"), Some((201, _))));
+        assert!(matches!(http(filer_port, "DELETE", &probe, ""), Some((204, _))), "delete the probe");
+        seaweed.process.wait_until("S3 asks for a key", || {
+            matches!(http(s3_port, "GET", &format!("/{BUCKET}"), ""), Some((403, _)))
+        });
         seaweed
     }
 
@@ -71,11 +82,14 @@ impl Seaweed {
 
     fn objects_in(&self, folder: &str) -> usize {
         let escaped = folder.bytes().map(|byte| if byte == b'/' { "/".into() } else { format!("%{byte:02X}") });
-        let (status, body) = http(self.filer_port, "GET", &(escaped.collect::<String>() + "/?limit=1000000"), "");
+        let path = escaped.collect::<String>() + "/?limit=1000000";
+        let (status, body) = http(self.filer_port, "GET", &path, "").expect("a reply from the filer");
         if status == 404 {
             return 0;
         }
-        let listing: Value = serde_json::from_str(&body).unwrap_or_else(|_| panic!("list {folder}: {status} {body}"));
+        assert_eq!(status, 200, "list {folder}");
+        let listing = serde_json::Deserializer::from_reader(body).into_iter::<Value>().next();
+        let listing = listing.and_then(Result::ok).expect("a listing in JSON");
         let count = |entry: &Value| match entry["Mode"].as_u64().expect("a mode") & IS_FOLDER {
             0 => 1,
             _ => self.objects_in(entry["FullPath"].as_str().expect("a path")),
@@ -84,15 +98,20 @@ impl Seaweed {
     }
 }
 
-/// The status, which is 0 if there was no reply, and the body.
-fn http(port: u16, method: &str, path: &str, body: &str) -> (u16, String) {
-    let exchange = || {
-        let mut stream = TcpStream::connect(("127.0.0.1", port)).ok()?;
-        let headers = format!("host: 127.0.0.1\r\naccept: application/json\r\ncontent-length: {}", body.len());
-        write!(stream, "{method} {path} HTTP/1.0\r\n{headers}\r\n\r\n{body}").ok()?;
-        let mut reply = String::new();
-        stream.read_to_string(&mut reply).ok()?;
-        Some((reply.get(9..12)?.parse().ok()?, reply.split_once("\r\n\r\n")?.1.to_owned()))
-    };
-    exchange().unwrap_or_default()
+impl Drop for Seaweed {
+    fn drop(&mut self) {
+        for socket in &self.sockets {
+            fs::remove_file(socket).ok();
+        }
+    }
+}
+
+/// The status and the unread body. Reading that to its end can take ten seconds, as the server is slow to hang up.
+fn http(port: u16, method: &str, path: &str, body: &str) -> Option<(u16, impl Read + use<>)> {
+    let mut stream = TcpStream::connect(("127.0.0.1", port)).ok()?;
+    let headers = format!("host: 127.0.0.1\r\naccept: application/json\r\ncontent-length: {}", body.len());
+    stream.write_all(format!("{method} {path} HTTP/1.0\r\n{headers}\r\n\r\n{body}").as_bytes()).ok()?;
+    let mut reply = BufReader::new(stream);
+    let head: Vec<_> = reply.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+    Some((head.first()?.get(9..12)?.parse().ok()?, reply))
 }
