@@ -27,9 +27,9 @@ pub struct Seaweed {
 }
 
 impl Seaweed {
-    /// Returns once the bucket takes objects.
+    /// Returns once the bucket takes objects. That is after some 18 seconds, as a new master waits 15 for its volumes.
     pub fn start() -> Self {
-        let (folder, s3_port, filer_port) = (throwaway_folder(), free_port(), free_port());
+        let (folder, master_port, s3_port, filer_port) = (throwaway_folder(), free_port(), free_port(), free_port());
         let keys = json!({"accessKey": KEY_ID, "secretKey": SECRET});
         let identities = json!({"identities": [{"name": "test", "credentials": [keys], "actions": ["Admin"]}]});
         fs::write(folder.path().join("s3.json"), identities.to_string()).expect("write s3.json");
@@ -37,17 +37,21 @@ impl Seaweed {
         server.current_dir(&folder).env_clear().env("HOME", folder.path()).env("TMPDIR", folder.path());
         server.args(["server", "-dir=.", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false"]);
         server.args(["-master.volumeSizeLimitMB=1024", "-volume.max=32", "-volume.minFreeSpace=10MiB"]);
-        // With its default Raft, a new master makes no volume for 15 seconds.
-        server.args(["-master.raftHashicorp", "-master.electionTimeout=500ms", "-master.heartbeatInterval=100ms"]);
         server.args(["-s3", "-s3.config=s3.json", "-s3.port.iceberg=0"]);
         server.args(["-s3.localSocket=s3.sock", "-filer.localSocket=filer.sock"]);
         let mut sockets = Vec::new();
-        for (part, port) in [("master", free_port()), ("volume", free_port()), ("filer", filer_port), ("s3", s3_port)] {
+        for (part, port) in [("master", master_port), ("volume", free_port()), ("filer", filer_port), ("s3", s3_port)] {
             let grpc = free_port();
             server.args([format!("-{part}.port={port}"), format!("-{part}.port.grpc={grpc}")]);
             sockets.push(format!("/tmp/seaweedfs-{part}-grpc-{grpc}.sock"));
         }
         let seaweed = Self { process: Process::spawn(&mut server), s3_port, filer_port, sockets, _folder: folder };
+        // Twice, because a new master may hand out one place before its wait begins.
+        let assign = format!("/dir/assign?collection={BUCKET}");
+        for _ in 0..2 {
+            let assigns = || matches!(http(master_port, "GET", &assign, ""), Some((200, _)));
+            seaweed.process.wait_until("the master hands out places", assigns);
+        }
         // A bucket is a folder of the filer's, and storing a file in it shows that a volume is ready too.
         let probe = format!("/buckets/{BUCKET}/probe");
         seaweed
