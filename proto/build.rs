@@ -3,7 +3,8 @@ use std::{env, error::Error, fs, path::PathBuf};
 use prost::Message;
 
 const PUBLIC: &str = "rowcall/v1/rowcall.proto";
-const INTERNAL: [&str; 2] = ["rowcall/internal/queue.proto", "rowcall/internal/stored.proto"];
+const INTERNAL: [&str; 3] =
+    ["rowcall/internal/queue.proto", "rowcall/internal/stored.proto", "rowcall/internal/work.proto"];
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo:rerun-if-changed=rowcall");

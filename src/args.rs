@@ -4,8 +4,9 @@ use std::{path::PathBuf, time::Duration};
 
 use clap::{Parser, Subcommand, ValueEnum};
 use rowcall_core::credits::Credits;
+use rowcall_tables::Format;
 
-/// Runs an LLM prompt for every row of a dataset.
+/// Runs an LLM prompt or an agent for every row of a dataset.
 ///
 /// Exit status: 0 no row failed; 1 finished with failed rows; 2 refused before anything was spent; 3 paused,
 /// cancelled or timed out.
@@ -21,7 +22,7 @@ pub struct Args {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Everywhere")]
 pub struct Global {
-    /// Providers and models [default: rowcall.toml here, or beside the file that is run]
+    /// Providers, models and tools [default: rowcall.toml here, or beside the file that is run]
     #[arg(long, global = true, env = "ROWCALL_CONFIG", value_name = "FILE")]
     pub config: Option<PathBuf>,
     /// Where runs are kept [default: the platform's data folder]
@@ -54,15 +55,17 @@ pub enum Command {
     },
     /// Show a run, and what it waits for
     Status { run: String },
-    /// Show a run's progress until it stops
+    /// Show a run's progress until it stops, and a single agent's steps as they come
     Watch { run: String },
     /// Write a run's output as it stands
     Export {
         run: String,
         #[command(flatten)]
         output: Output,
+        #[command(flatten)]
+        saved: Saved,
     },
-    /// Show the calls that were made for one row
+    /// Show the model calls and tool calls that were made for one row
     Trace {
         run: String,
         /// From 1
@@ -106,6 +109,8 @@ pub enum Command {
     },
     /// List the configured models, with their prices
     Models,
+    /// List the tools, with their prices, and say why those that are not set up are not
+    Tools,
     /// Run a coordinator and a worker in one process, on SQLite
     Serve {
         #[command(flatten)]
@@ -123,13 +128,17 @@ pub enum Command {
         /// redis://, rediss:// or redis+sentinel://
         #[arg(long, env = "ROWCALL_REDIS", hide_env_values = true, value_name = "URL")]
         redis: String,
+        /// Where documents and saved files are kept: a folder, or s3://BUCKET/PREFIX with the usual AWS_ variables
+        /// [default: `files` in the data folder]
+        #[arg(long, env = "ROWCALL_FILE_STORE", value_name = "PLACE")]
+        file_store: Option<PathBuf>,
     },
     /// Run a cluster's worker. SIGTERM drains it
     Worker {
         /// redis://, rediss:// or redis+sentinel://
         #[arg(long, env = "ROWCALL_REDIS", hide_env_values = true, value_name = "URL")]
         redis: String,
-        /// Checked at the start. Jobs and reports travel through Redis
+        /// For the datasets and files that tools read and save. Jobs and reports travel through Redis
         #[arg(long, env = "ROWCALL_COORDINATOR", value_name = "URL")]
         coordinator: Option<String>,
         #[command(flatten)]
@@ -147,7 +156,7 @@ impl Command {
 pub struct Run {
     /// A prompt file. The flags override it, or stand in for it
     pub file: Option<PathBuf>,
-    /// The dataset: .csv, .tsv or .jsonl
+    /// The dataset: .csv, .tsv, .xlsx, .json, .jsonl, .parquet, a folder of documents, or - for standard input
     #[arg(long, short, value_name = "FILE")]
     pub input: Option<PathBuf>,
     /// {{column}} is a row's cell, and {{dataset}} the whole table
@@ -160,6 +169,12 @@ pub struct Run {
     /// A model to use while those before it are down. Repeat it for more
     #[arg(long, value_name = "NAME")]
     pub fallback: Vec<String>,
+    /// Let the model call these tools; with no names, every default tool that is set up
+    #[arg(long, value_name = "NAMES", value_delimiter = ',', num_args = 0..=1, default_missing_value = "true")]
+    pub tools: Vec<String>,
+    /// A dataset or a folder that only tools read. Repeat it for more
+    #[arg(long = "reference", value_name = "NAME=FILE", value_parser = reference)]
+    pub references: Vec<(String, PathBuf)>,
     /// [default: output_response]
     #[arg(long, value_name = "NAME")]
     pub output_column: Option<String>,
@@ -169,7 +184,7 @@ pub struct Run {
     /// Buy new answers in place of finished ones
     #[arg(long)]
     pub fresh: bool,
-    /// Run only the first N rows, and project the cost and time of the rest. The full run reuses their answers
+    /// Run only the first N rows, and project the cost and time of the rest. A full run with no tools reuses them
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(i64).range(1..))]
     pub sample: Option<i64>,
     /// Among the space's runs on one model, a higher number goes first [default: 0]
@@ -186,6 +201,8 @@ pub struct Run {
 pub struct Attend {
     #[command(flatten)]
     pub output: Output,
+    #[command(flatten)]
+    pub saved: Saved,
     /// Pause the run after this long: seconds, or as in 90m
     #[arg(long, value_name = "TIME", value_parser = duration)]
     pub timeout: Option<Duration>,
@@ -196,7 +213,7 @@ pub struct Attend {
 
 #[derive(clap::Args, Default)]
 pub struct Output {
-    /// .csv, .tsv or .jsonl [default: standard output]
+    /// .csv, .tsv, .xlsx, .jsonl or .parquet [default: standard output]
     #[arg(long = "output", short = 'o', value_name = "FILE")]
     pub path: Option<PathBuf>,
     /// Put no apostrophe before cells that a spreadsheet would run as formulas
@@ -205,7 +222,20 @@ pub struct Output {
 }
 
 #[derive(clap::Args, Default)]
+pub struct Saved {
+    /// Where the images and documents that tools have saved go [default: NAME.files beside the output]
+    #[arg(long = "files", value_name = "DIR")]
+    pub folder: Option<PathBuf>,
+}
+
+#[derive(clap::Args, Default)]
 pub struct Read {
+    /// The input's format: csv, tsv, xlsx, json, jsonl or parquet [default: by its extension]
+    #[arg(long, value_name = "NAME")]
+    pub format: Option<Format>,
+    /// The sheet of a workbook [default: the first]
+    #[arg(long, value_name = "NAME")]
+    pub sheet: Option<String>,
     /// The input's encoding, such as utf-8 or cp949 [default: detected]
     #[arg(long, value_name = "NAME")]
     pub encoding: Option<String>,
@@ -242,7 +272,7 @@ pub struct Slots {
 
 #[derive(Subcommand)]
 pub enum Dataset {
-    /// Store a table, for runs that are submitted through the API
+    /// Store a table or a folder, with its documents, for runs that are submitted through the API
     Upload {
         file: PathBuf,
         #[command(flatten)]
@@ -310,6 +340,10 @@ fn duration(text: &str) -> Result<Duration, String> {
         Ok(seconds) => Duration::try_from_secs_f64(seconds).map_err(|error| error.to_string()),
         Err(_) => humantime::parse_duration(text).map_err(|error| error.to_string()),
     }
+}
+
+fn reference(text: &str) -> Result<(String, PathBuf), &'static str> {
+    text.split_once('=').map(|(name, path)| (name.to_owned(), path.into())).ok_or("write it as NAME=FILE")
 }
 
 fn delimiter(text: &str) -> Result<u8, &'static str> {

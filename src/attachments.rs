@@ -16,6 +16,8 @@ use rowcall_core::{
 };
 use rowcall_proto::v1;
 
+use crate::files;
+
 const EXTENSIONS: [&str; 6] = ["png", "jpg", "jpeg", "gif", "webp", "pdf"];
 
 pub fn is_file_name(cell: &str) -> bool {
@@ -32,19 +34,13 @@ pub struct Attachments {
 }
 
 impl Attachments {
-    pub fn new(dataset: &Path, may_leave_folder: bool) -> Result<Self> {
-        let folder = std::path::absolute(dataset)?.parent().unwrap_or(Path::new("/")).canonicalize()?;
-        Ok(Self { columns: Vec::new(), folder, may_leave_folder })
-    }
-
-    /// A spreadsheet from Windows has its paths with backslashes.
-    fn path(&self, cell: &str) -> PathBuf {
-        self.folder.join(cell.trim().replace('\\', "/"))
+    pub fn new(folder: &Path, may_leave_folder: bool) -> Self {
+        Self { columns: Vec::new(), folder: folder.to_owned(), may_leave_folder }
     }
 
     /// A web address does not count, since a prompt may well be about the address.
     pub fn is_file(&self, cell: &str) -> bool {
-        is_data_url(cell) || (is_file_name(cell) && self.path(cell).is_file())
+        is_data_url(cell) || (is_file_name(cell) && files::named(&self.folder, cell).is_some())
     }
 
     /// The files that the cells of row `number` name.
@@ -64,7 +60,7 @@ impl Attachments {
     }
 
     fn data_url(&self, cell: &str, room: &mut usize) -> Result<String> {
-        let path = self.path(cell).canonicalize().ok().filter(|path| path.is_file());
+        let path = files::named(&self.folder, cell);
         let path = path.with_context(|| format!("there is no such file in {}", self.folder.display()))?;
         ensure!(
             self.may_leave_folder || path.starts_with(&self.folder),

@@ -11,21 +11,20 @@ use anyhow::{Context, Result, ensure};
 use rowcall_proto::{
     SPACE_METADATA,
     v1::{
-        dataset_service_client::DatasetServiceClient, run_service_client::RunServiceClient,
-        space_service_client::SpaceServiceClient,
+        dataset_service_client::DatasetServiceClient, file_service_client::FileServiceClient,
+        run_service_client::RunServiceClient, space_service_client::SpaceServiceClient,
     },
 };
+use rowcall_worker::Transport;
 use tonic::{
     Code, Response, Status,
     body::Body,
     service::Routes,
     transport::{Certificate, Channel, ClientTlsConfig},
 };
-use tower::{ServiceExt, util::BoxCloneSyncService};
+use tower::ServiceExt;
 
 use crate::{args::Global, files, show};
-
-type Transport = BoxCloneSyncService<http::Request<Body>, http::Response<Body>, Status>;
 
 /// How long a server may be away before a command gives up: at the command's start, and once it is under way.
 const FIRST_PATIENCE: Duration = Duration::from_secs(5);
@@ -39,7 +38,12 @@ pub struct Client {
     patience: Duration,
 }
 
-pub fn channel(url: &str, tls_ca: Option<&Path>) -> Result<Channel> {
+pub fn to_this_process(routes: Routes) -> Transport {
+    Transport::new(ServiceExt::<http::Request<Body>>::map_err(routes.prepare(), |never| match never {}))
+}
+
+pub fn to_server(url: &str, tls_ca: Option<&Path>) -> Result<Transport> {
+    let shown = url.to_owned();
     let url = if url.contains("://") { url.to_owned() } else { format!("http://{url}") };
     ensure!(
         url.starts_with("http://") || url.starts_with("https://"),
@@ -58,22 +62,19 @@ pub fn channel(url: &str, tls_ca: Option<&Path>) -> Result<Channel> {
         }
         endpoint = endpoint.tls_config(tls)?;
     }
-    Ok(endpoint.connect_lazy())
+    Ok(Transport::new(endpoint.connect_lazy().map_err(move |error| {
+        Status::unavailable(format!("cannot reach {shown}: {}", anyhow::Error::new(error).root_cause()))
+    })))
 }
 
 impl Client {
     pub fn remote(url: &str, global: &Global) -> Result<Self> {
         let token = files::token().context("a server needs a key: set ROWCALL_TOKEN")?;
-        let shown = url.to_owned();
-        let transport = channel(url, global.tls_ca.as_deref())?.map_err(move |error| {
-            Status::unavailable(format!("cannot reach {shown}: {}", anyhow::Error::new(error).root_cause()))
-        });
-        Self::new(Transport::new(transport), Some(token), global)
+        Self::new(to_server(url, global.tls_ca.as_deref())?, Some(token), global)
     }
 
     pub fn embedded(routes: Routes, global: &Global) -> Result<Self> {
-        let transport = ServiceExt::<http::Request<Body>>::map_err(routes.prepare(), |never| match never {});
-        Self::new(Transport::new(transport), None, global)
+        Self::new(to_this_process(routes), None, global)
     }
 
     fn new(transport: Transport, token: Option<String>, global: &Global) -> Result<Self> {
@@ -103,6 +104,10 @@ impl Client {
 
     pub fn datasets(&self) -> DatasetServiceClient<Transport> {
         DatasetServiceClient::new(self.transport.clone()).max_decoding_message_size(usize::MAX)
+    }
+
+    pub fn files(&self) -> FileServiceClient<Transport> {
+        FileServiceClient::new(self.transport.clone())
     }
 
     pub fn runs(&self) -> RunServiceClient<Transport> {

@@ -25,8 +25,8 @@ pub async fn execute(command: Command, global: &Global) -> Result<Exit> {
         Command::Run(args) => return run::run(*args, global).await,
         Command::Estimate(args) => estimate::estimate(&args, global).await,
         Command::Serve { listen, slots } => servers::serve(&listen, slots.slots, global).await,
-        Command::Coordinator { listen, database, redis } => {
-            servers::coordinator(&listen, &database, &redis, global).await
+        Command::Coordinator { listen, database, redis, file_store } => {
+            servers::coordinator(&listen, &database, &redis, file_store, global).await
         }
         Command::Worker { redis, coordinator, slots } => {
             servers::worker(&redis, coordinator, slots.slots, global).await
@@ -58,7 +58,7 @@ async fn in_session(command: Command, session: &mut Session, json: bool) -> Resu
         }
         Command::Runs { limit } => runs::list(client, limit, json).await?,
         Command::Status { run } => crate::show::run(json, &runs::get(client, &run).await?),
-        Command::Export { run, output } => runs::export(client, &run, &output, json).await?,
+        Command::Export { run, output, saved } => runs::export(client, &run, &output, &saved, json).await?,
         Command::Trace { run, row } => runs::trace(client, &run, row, json).await?,
         Command::Pause { run } => runs::pause(client, run, json).await?,
         Command::Cancel { run } => runs::cancel(client, run, json).await?,
@@ -67,6 +67,7 @@ async fn in_session(command: Command, session: &mut Session, json: bool) -> Resu
         Command::Space(action) => manage::space(client, action, json).await?,
         Command::Key(action) => manage::key(client, action, json).await?,
         Command::Models => manage::models(client, json).await?,
+        Command::Tools => manage::tools(client, json).await?,
         Command::Credits { action } => credits::credits(client, action, json).await?,
         Command::Run(_)
         | Command::Estimate(_)

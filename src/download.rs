@@ -12,8 +12,9 @@ use rowcall_tables::{Row, Writer};
 use crate::{
     args::{Output, Read},
     client::Client,
-    files, show,
-    upload::Input,
+    files,
+    input::Input,
+    show,
 };
 
 const TERMINAL_ROWS: usize = 200;
@@ -27,9 +28,9 @@ pub enum Sink {
 
 impl Sink {
     /// With no `path`, standard output.
-    pub fn open(path: Option<&Path>, exact: bool, columns: Vec<String>) -> Result<Self> {
+    pub fn open(path: Option<&Path>, exact: bool, columns: Vec<String>, types: &[String]) -> Result<Self> {
         Ok(match path {
-            Some(path) => Self::File(Writer::create(path, &columns, exact)?),
+            Some(path) => Self::File(Writer::create_typed(path, &columns, types, exact)?),
             None if stdout().is_terminal() => Self::Terminal { columns, rows: Vec::new() },
             None => Self::Pipe(Writer::json_lines(Box::new(stdout()), &columns)),
         })
@@ -78,11 +79,11 @@ impl Sink {
     }
 }
 
-/// Gives `visit` the columns, which are empty after the first time, with each batch of rows, until it says false.
+/// Gives `visit` the columns and their types, which are empty after the first time, with each batch of rows, until it says false.
 pub async fn output(
     client: &Client,
     run: &str,
-    mut visit: impl FnMut(Vec<String>, Vec<Row>) -> Result<bool>,
+    mut visit: impl FnMut((Vec<String>, Vec<String>), Vec<Row>) -> Result<bool>,
 ) -> Result<bool> {
     let (mut reconnection, mut after_row) = (client.reconnection(), 0);
     loop {
@@ -93,7 +94,7 @@ pub async fn output(
                 reconnection.succeeded();
                 after_row += message.rows.len() as i64;
                 let rows = message.rows.into_iter().map(|row| Row { cells: row.cells, json_cells: row.json_cells });
-                if !visit(message.columns, rows.collect())? {
+                if !visit((message.columns, message.column_types), rows.collect())? {
                     return Ok(false);
                 }
             }
@@ -110,10 +111,10 @@ pub async fn output(
 /// run knew that file, so it is told by its columns.
 pub async fn check_output(client: &Client, run: &str, wanted: &Output) -> Result<()> {
     let Some(path) = &wanted.path else { return Ok(()) };
-    files::check_output(path, None)?;
+    files::check_output(path, &[])?;
     let Ok(existing) = Input::open(path, &Read::default()) else { return Ok(()) };
-    let (found, mut is_input) = (existing.columns(), false);
-    output(client, run, |columns, _| {
+    let (found, mut is_input) = (&existing.columns, false);
+    output(client, run, |(columns, _), _| {
         is_input = columns.len() > found.len() && columns.starts_with(found);
         Ok(false)
     })
@@ -128,10 +129,10 @@ pub async fn check_output(client: &Client, run: &str, wanted: &Output) -> Result
 
 pub async fn write_output(client: &Client, run: &str, path: Option<&Path>, exact: bool) -> Result<()> {
     let mut sink = None;
-    let is_whole = output(client, run, |columns, rows| {
+    let is_whole = output(client, run, |(columns, types), rows| {
         let sink = match &mut sink {
             Some(sink) => sink,
-            None => sink.insert(Sink::open(path, exact, columns)?),
+            None => sink.insert(Sink::open(path, exact, columns, &types)?),
         };
         rows.into_iter().try_fold(true, |is_wanted, row| Ok(is_wanted && sink.write(row)?))
     })

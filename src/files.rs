@@ -28,9 +28,22 @@ pub fn read_text(path: &Path) -> Result<String> {
 pub fn config(global: &Global, beside: Option<&Path>) -> Result<Config> {
     let mut usual = [Some(Path::new("")), beside].into_iter().flatten().map(|folder| folder.join(CONFIG_NAME));
     match global.config.clone().or_else(|| usual.find(|path| path.exists())) {
-        Some(path) => Config::parse(&read_text(&path)?).with_context(|| path.display().to_string()),
+        Some(path) => {
+            let config = Config::parse(&read_text(&path)?).with_context(|| path.display().to_string())?;
+            Ok(Config { folder: folder_of(&path)?, ..config })
+        }
         None => Ok(Config::default()),
     }
+}
+
+pub fn folder_of(file: &Path) -> Result<PathBuf> {
+    Ok(std::path::absolute(file)?.parent().unwrap_or(Path::new("/")).canonicalize()?)
+}
+
+/// Where the file that a cell names really is. A spreadsheet from Windows has its paths with backslashes.
+pub fn named(folder: &Path, cell: &str) -> Option<PathBuf> {
+    let spellings = [cell.to_owned(), cell.trim().replace('\\', "/")];
+    spellings.iter().find_map(|name| folder.join(name).canonicalize().ok().filter(|path| path.is_file()))
 }
 
 pub fn data_dir(global: &Global) -> Result<PathBuf> {
@@ -47,13 +60,19 @@ pub fn partial(output: &Path) -> PathBuf {
     output.with_extension("partial").with_added_extension(output.extension().unwrap_or_default())
 }
 
-/// Refuses an output that could not be written, or that would replace the input.
-pub fn check_output(output: &Path, input: Option<&Path>) -> Result<()> {
+/// Refuses an output that could not be written, or that would replace one of `inputs` or become a part of it.
+pub fn check_output(output: &Path, inputs: &[PathBuf]) -> Result<()> {
     rowcall_tables::check_output(output)?;
-    let input = input.and_then(|input| input.canonicalize().ok());
-    for path in [output, &partial(output)] {
-        let is_input = input.is_some() && path.canonicalize().ok() == input;
-        ensure!(!is_input, "the output would replace the input, {}: choose another --output", path.display());
+    for input in inputs.iter().filter_map(|input| input.canonicalize().ok()) {
+        for path in [output, &partial(output)] {
+            let is_input = path.canonicalize().is_ok_and(|path| path == input);
+            ensure!(!is_input, "the output would replace the input, {}: choose another --output", path.display());
+        }
+        ensure!(
+            !folder_of(output)?.starts_with(&input),
+            "the output would become one of the documents in {}: choose an --output outside it",
+            input.display()
+        );
     }
     Ok(())
 }

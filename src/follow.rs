@@ -6,7 +6,7 @@ use anyhow::{Result, anyhow};
 use rowcall_proto::v1::{PauseRunRequest, Run, WatchRunRequest};
 use tokio::time::{sleep, timeout};
 
-use crate::{client::Client, progress::Progress, session::Session, show, signals::Signals};
+use crate::{client::Client, progress::Progress, session::Session, show, signals::Signals, steps::Live};
 
 /// How long the calls in flight, which are paid for anyway, get to finish.
 const GRACE_AFTER_INTERRUPT: Duration = Duration::from_secs(10);
@@ -25,7 +25,7 @@ impl Follower<'_> {
     /// Keeps `run` up to date, also where this fails.
     pub async fn follow(self, run: &mut Run) -> Result<()> {
         let client = self.session.client.patient();
-        let mut progress = Progress::new(run);
+        let mut progress = (Progress::new(run), Live::default());
         let (reason, grace) = tokio::select! {
             outcome = watch(&client, run, &mut progress) => return outcome,
             fault = self.session.broken() => return Err(anyhow!(fault)),
@@ -50,7 +50,7 @@ impl Follower<'_> {
     }
 }
 
-async fn watch(client: &Client, run: &mut Run, progress: &mut Progress) -> Result<()> {
+async fn watch(client: &Client, run: &mut Run, (progress, live): &mut (Progress, Live)) -> Result<()> {
     let mut reconnection = client.reconnection();
     while !run.is_at_rest() {
         let pass = async {
@@ -61,6 +61,7 @@ async fn watch(client: &Client, run: &mut Run, progress: &mut Progress) -> Resul
                     reconnection.succeeded();
                     *run = change;
                 }
+                live.show(client, run).await?;
                 progress.show(run);
             }
         };
@@ -68,5 +69,5 @@ async fn watch(client: &Client, run: &mut Run, progress: &mut Progress) -> Resul
             reconnection.wait(error).await?;
         }
     }
-    Ok(())
+    live.show(client, run).await
 }

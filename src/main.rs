@@ -4,14 +4,19 @@ mod args;
 mod attachments;
 mod client;
 mod commands;
+mod documents;
 mod download;
 mod files;
+mod folder;
 mod follow;
+mod input;
 mod progress;
 mod request;
+mod saved;
 mod session;
 mod show;
 mod signals;
+mod steps;
 mod upload;
 
 use std::io::IsTerminal;
@@ -34,10 +39,15 @@ enum Exit {
     Stopped = 3,
 }
 
+fn main() {
+    rowcall_worker::become_child_if_asked();
+    run();
+}
+
 #[tokio::main]
-async fn main() {
+async fn run() {
     let args = Args::parse();
-    let level = if args.command.is_server() { "warn,rowcall=info" } else { "off" };
+    let level = if args.command.is_server() { "warn,rowcall=info,rmcp=off" } else { "off" };
     let filter = EnvFilter::try_from_env("ROWCALL_LOG").unwrap_or_else(|_| EnvFilter::new(level));
     let logs = tracing_subscriber::fmt().with_env_filter(filter).with_target(false).with_writer(std::io::stderr);
     logs.with_ansi(std::io::stderr().is_terminal()).init();

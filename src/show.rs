@@ -105,6 +105,7 @@ pub fn run_object(run: &Run) -> Value {
         "skipped": run.skipped,
         "failed": run.failed,
         "reused": run.reused,
+        "files": run.files,
         "credits": credits(run.charged_microcredits),
         "budget": run.budget_microcredits.map(credits),
         "held": credits(run.held_microcredits),

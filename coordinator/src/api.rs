@@ -1,9 +1,10 @@
-//! The gRPC API. Every call passes `gate` first, which gives the one space that it may touch.
+//! The gRPC API. Every call of a user passes `gate` first, which gives the one space that it may touch.
 
 mod datasets;
 mod error;
 mod estimate;
 mod export;
+mod files;
 mod follow;
 mod gate;
 mod idempotency;
@@ -12,15 +13,21 @@ mod runs;
 mod spaces;
 mod steer;
 mod submit;
+mod table_file;
+mod tools;
 mod upload;
+mod work;
 
 use std::{pin::Pin, sync::Arc};
 
 use futures::{Stream, StreamExt};
 use rowcall_core::{Invalid, limits};
-use rowcall_proto::v1::{
-    dataset_service_server::DatasetServiceServer, run_service_server::RunServiceServer,
-    space_service_server::SpaceServiceServer,
+use rowcall_proto::{
+    internal::work_service_server::WorkServiceServer,
+    v1::{
+        dataset_service_server::DatasetServiceServer, file_service_server::FileServiceServer,
+        run_service_server::RunServiceServer, space_service_server::SpaceServiceServer,
+    },
 };
 use tokio::{runtime::Handle, sync::Semaphore};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
@@ -50,14 +57,12 @@ struct Api {
     threads: Arc<Semaphore>,
 }
 
+pub fn work_routes(shared: Arc<Shared>) -> Routes {
+    Api::new(shared, CancellationToken::new()).work_routes()
+}
+
 pub async fn routes(shared: Arc<Shared>, shutdown: CancellationToken) -> Routes {
-    let api = Api {
-        shared,
-        rates: Arc::default(),
-        shutdown,
-        errands: TaskTracker::new(),
-        threads: Semaphore::new(THREADS).into(),
-    };
+    let api = Api::new(shared, shutdown);
     let reflection = || {
         tonic_reflection::server::Builder::configure()
             .register_encoded_file_descriptor_set(rowcall_proto::DESCRIPTOR)
@@ -65,9 +70,12 @@ pub async fn routes(shared: Arc<Shared>, shutdown: CancellationToken) -> Routes 
     };
     let (health, health_service) = tonic_health::server::health_reporter();
     health.set_serving::<DatasetServiceServer<Api>>().await;
+    health.set_serving::<FileServiceServer<Api>>().await;
     health.set_serving::<RunServiceServer<Api>>().await;
     health.set_serving::<SpaceServiceServer<Api>>().await;
-    Routes::new(DatasetServiceServer::new(api.clone()).max_decoding_message_size(limits::MESSAGE_BYTES))
+    api.work_routes()
+        .add_service(DatasetServiceServer::new(api.clone()).max_decoding_message_size(limits::MESSAGE_BYTES))
+        .add_service(FileServiceServer::new(api.clone()).max_decoding_message_size(limits::MESSAGE_BYTES))
         .add_service(RunServiceServer::new(api.clone()))
         .add_service(SpaceServiceServer::new(api))
         .add_service(health_service)
@@ -76,6 +84,20 @@ pub async fn routes(shared: Arc<Shared>, shutdown: CancellationToken) -> Routes 
 }
 
 impl Api {
+    fn new(shared: Arc<Shared>, shutdown: CancellationToken) -> Self {
+        Self {
+            shared,
+            rates: Arc::default(),
+            shutdown,
+            errands: TaskTracker::new(),
+            threads: Semaphore::new(THREADS).into(),
+        }
+    }
+
+    fn work_routes(&self) -> Routes {
+        Routes::new(WorkServiceServer::new(self.clone()).max_decoding_message_size(limits::MESSAGE_BYTES))
+    }
+
     /// For work that keeps a thread busy for seconds.
     async fn on_own_thread<T: Send + 'static>(
         &self,

@@ -21,7 +21,7 @@ use crate::{
     election::Candidate,
     page,
     schedule::{Run, Schedule, Slice},
-    store::{Db, Error, Result, Transaction, batch, datasets, journal, leader, runs},
+    store::{Db, Error, Result, Transaction, batch, datasets, journal, leader, runs, toolkit},
 };
 
 const AFTER_FAULT: Duration = Duration::from_millis(250);
@@ -157,6 +157,11 @@ impl<'a> Dispatcher<'a> {
         if is_all {
             // Only what was sent before the read began is known to have been read.
             self.schedule.expire_workers(asked_at - lease::EXPIRES_AFTER);
+        }
+        if let Some(found) = self.schedule.take_toolkit() {
+            let mut db = begin(self.shared, self.term).await?;
+            toolkit::set(&mut db, &found).await?;
+            db.commit().await?;
         }
         self.feed().await?;
 

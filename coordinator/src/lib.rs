@@ -7,6 +7,7 @@ mod api;
 mod clock;
 mod dispatcher;
 mod election;
+mod files;
 mod folder;
 mod ids;
 mod page;
@@ -16,16 +17,22 @@ mod sort;
 mod store;
 mod upkeep;
 
-use std::{collections::BTreeMap, path::Path, sync::Arc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
+use futures::future::BoxFuture;
 use rowcall_core::config::Config;
+use rowcall_proto::internal::Toolkit;
 use rowcall_queue::Queue;
 use tokio::sync::{Notify, broadcast, watch};
 use tokio_util::sync::CancellationToken;
 use tonic::service::Routes;
 
 pub use self::store::Error;
-use self::{folder::Folder, store::Store};
+use self::{files::Files, folder::Folder, store::Store};
 
 /// The owner of runs that came through a network server.
 const SERVER: &str = "server";
@@ -40,8 +47,14 @@ pub enum Place<'a> {
     Command(&'a Path),
 }
 
+/// The tools of this process. Sources that take time to ask are left out, unless they are among those given.
+pub type OwnTools = Box<dyn Fn(BTreeSet<String>) -> BoxFuture<'static, Toolkit> + Send + Sync>;
+
 pub struct Setup<'a> {
     pub place: Place<'a>,
+    /// A folder, or `s3://BUCKET/PREFIX`.
+    pub files: PathBuf,
+    pub tools: OwnTools,
     pub queue: Queue,
     pub config: Config,
     /// Providers that no worker can call, with the reason. Known only where the worker is in this process.
@@ -53,6 +66,8 @@ pub struct Coordinator(Arc<Shared>);
 
 struct Shared {
     store: Store,
+    files: Files,
+    tools: OwnTools,
     queue: Queue,
     config: Config,
     unusable_providers: BTreeMap<String, String>,
@@ -75,6 +90,12 @@ impl Shared {
     fn owner(&self) -> &str {
         self.folder.as_ref().map_or(SERVER, Folder::owner)
     }
+
+    /// Removes all that is hidden.
+    async fn purge(&self) -> Result<(), Error> {
+        store::removal::purge(&self.store).await?;
+        self.files.purge(&self.store).await
+    }
 }
 
 impl Coordinator {
@@ -88,6 +109,8 @@ impl Coordinator {
         let shared = Shared {
             store,
             folder,
+            files: Files::open(&setup.files)?,
+            tools: setup.tools,
             queue: setup.queue,
             config: setup.config,
             unusable_providers: setup.unusable_providers,
@@ -104,6 +127,11 @@ impl Coordinator {
     /// The gRPC services, with health and reflection. Open streams end at `shutdown`.
     pub async fn routes(&self, shutdown: CancellationToken) -> Routes {
         api::routes(self.0.clone(), shutdown).await
+    }
+
+    /// Only what a worker in this process asks for.
+    pub fn work_routes(&self) -> Routes {
+        api::work_routes(self.0.clone())
     }
 
     /// Dispatches and tidies up until `shutdown`. It outlasts every fault of the store and the queue.

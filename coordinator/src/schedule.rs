@@ -5,10 +5,13 @@
 //! before the order leaves. Only a report that names the current attempt changes anything.
 
 mod assign;
+mod calls;
 mod fleet;
 mod heartbeat;
+mod job;
 mod model;
 mod record;
+mod record_calls;
 mod run;
 mod send;
 mod settle;
@@ -17,7 +20,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use rowcall_core::{config::Config, lease};
 use rowcall_proto::{
-    internal::{Letter, Order},
+    internal::{Letter, Order, Toolkit},
     v1::PauseCause,
 };
 
@@ -35,8 +38,9 @@ pub struct Schedule<'a> {
     config: &'a Config,
     runs: BTreeMap<i64, Run>,
     fleet: Fleet,
-    /// By lane.
+    /// Both by lane.
     models: HashMap<String, Model>,
+    tools: HashMap<String, Model>,
     /// Counts the jobs sent. Whoever has waited longest since their last goes first.
     turn: u64,
     decided_at: i64,
@@ -46,12 +50,13 @@ pub struct Schedule<'a> {
 
 impl<'a> Schedule<'a> {
     pub fn new(config: &'a Config, term: i64) -> Self {
-        let (runs, models) = Default::default();
+        let (runs, models, tools) = Default::default();
         Self {
             config,
             runs,
             fleet: Fleet::new(term),
             models,
+            tools,
             turn: 0,
             decided_at: 0,
             queue_fault: None,
@@ -68,11 +73,18 @@ impl<'a> Schedule<'a> {
                 run.verdict = Some(Standing::paused(PauseCause::Provider, reason));
             }
         }
+        for tool in &run.plan.tools {
+            self.tools.entry(tool.lane.clone()).or_insert_with(|| Model::of_tool(self.config, &tool.source));
+            if self.config.withholds_tool(tool, &run.space) {
+                let reason = format!("the space may no longer use the tool `{}`", tool.name);
+                run.verdict = Some(Standing::paused(PauseCause::Provider, reason));
+            }
+        }
         for job in run.jobs.values_mut().filter(|job| job.is_leased()) {
-            let lane = &run.lanes[job.target()];
-            job.ticket = self.models[lane].governor.ticket(job.size.load(&run.plan), now);
+            job.ticket = self.models[&run.lanes[job.target()]].governor.ticket(job.size.load(&run.plan), now);
+            job.calls = calls::inherited(job, &run.plan, &self.tools, now);
             self.fleet.hear_of(job.stored.worker, now);
-            self.fleet.lease(lane, job);
+            self.fleet.lease(&job.lanes(&run.plan, &run.lanes), job);
         }
         run.stopped_at = now;
         self.runs.insert(run.id, run);
@@ -81,7 +93,7 @@ impl<'a> Schedule<'a> {
     pub fn remove(&mut self, id: i64) {
         let Some(run) = self.runs.remove(&id) else { return };
         for job in run.jobs.values().filter(|job| job.is_leased()) {
-            self.fleet.release(&run.lanes[job.target()], job);
+            self.fleet.release(&job.lanes(&run.plan, &run.lanes), job);
         }
     }
 
@@ -130,13 +142,22 @@ impl<'a> Schedule<'a> {
     pub fn receive(&mut self, letter: Letter, now: i64) {
         self.fleet.hear_from(letter.worker, letter.number, now);
         for report in letter.reports {
-            if let Some(run) = self.runs.get_mut(&report.run) {
-                run.record(letter.worker, report, &mut self.fleet, &mut self.models, now);
+            let Some(run) = self.runs.get_mut(&report.run) else { continue };
+            // A report that is repeated, superseded or ahead of a lost one changes nothing.
+            match run.jobs.get(&report.row).filter(|job| job.is_named_by(letter.worker, &report)) {
+                Some(job) if job.calls.is_empty() => run.record(report, &mut self.fleet, &mut self.models, now),
+                Some(_) => run.record_calls(report, &mut self.fleet, &mut self.tools, now),
+                None => {}
             }
         }
         if let Some(heartbeat) = letter.heartbeat {
             self.answer_heartbeat(letter.worker, heartbeat);
         }
+    }
+
+    /// All that the workers have between them, if that has changed.
+    pub fn take_toolkit(&mut self) -> Option<Toolkit> {
+        self.fleet.take_toolkit()
     }
 
     pub fn hungry_runs(&mut self) -> impl Iterator<Item = &mut Run> {
@@ -188,9 +209,11 @@ impl<'a> Schedule<'a> {
         let wake = |run: &Run| match run.wants_rows_after() {
             Some(_) => now,
             None => {
-                let model = &self.models[&run.lanes[run.target]];
-                [run.next_unparking(), Some(model.paced_until), model.governor.next_widening(now)]
-                    .into_iter()
+                let tools = run.calling.keys().map(|&tool| &self.tools[&run.plan.tools[tool].lane]);
+                tools
+                    .chain([&self.models[&run.lanes[run.target]]])
+                    .flat_map(|model| [Some(model.paced_until), model.governor.next_widening(now)])
+                    .chain([run.next_unparking()])
                     .flatten()
                     .filter(|&time| time > self.decided_at)
                     .fold(now + TICK, i64::min)

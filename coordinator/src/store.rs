@@ -13,6 +13,7 @@ macro_rules! select {
 
 pub mod batch;
 pub mod datasets;
+pub mod files;
 pub mod journal;
 pub mod keys;
 pub mod leader;
@@ -21,6 +22,7 @@ mod migrate;
 pub mod removal;
 pub mod runs;
 pub mod spaces;
+pub mod toolkit;
 
 use std::{path::Path, time::Duration};
 
@@ -47,6 +49,10 @@ pub enum Error {
     Setup(String),
     #[error("the store cannot be used: {0}")]
     Sql(#[from] sqlx::Error),
+    #[error("the file store cannot be used: {0}")]
+    Files(#[from] object_store::Error),
+    #[error("a temporary file cannot be used: {0}")]
+    Spool(#[from] std::io::Error),
     #[error("a temporary file for sorting earlier answers cannot be used: {0}")]
     Sort(#[from] grenad::Error),
     #[error("the store holds a damaged record: {0}")]

@@ -79,5 +79,5 @@ async fn sweep(shared: &Shared, now: i64) -> Result<()> {
         removal::hide_dataset(&mut locked, dataset, Some(before)).await?;
         locked.commit().await?;
     }
-    removal::purge(store).await
+    shared.purge().await
 }

@@ -1,8 +1,9 @@
-//! `rowcall.toml`. Coordinators read its models and retention; workers read its providers.
+//! `rowcall.toml`. Coordinators read its prices, limits and access; workers read its URLs, commands and keys.
 
 use std::{
     collections::BTreeMap,
     num::{NonZeroU32, NonZeroU64},
+    path::PathBuf,
 };
 
 use serde::Deserialize;
@@ -13,6 +14,7 @@ use crate::{
     credits::Credits,
     names,
     providers::{self, Provider},
+    tools::{Secret, Settings},
 };
 
 /// Fields of a request that the metering and the reading of replies rely on.
@@ -36,7 +38,14 @@ const OWN_FIELDS: [&str; 12] = [
 pub struct Config {
     pub providers: BTreeMap<String, Provider>,
     pub models: BTreeMap<String, Model>,
-    pub tools: BTreeMap<String, Tool>,
+    pub tools: BTreeMap<String, Settings>,
+    pub mcp: BTreeMap<String, Settings>,
+    pub secrets: BTreeMap<String, Secret>,
+    /// What a tool that came through the API may reach besides public addresses.
+    pub allow_addresses: Vec<String>,
+    /// Where the file is. Its commands run there.
+    #[serde(skip)]
+    pub folder: PathBuf,
     /// Runs that have been stopped this long are deleted. Unset: never.
     pub retention_days: Option<f64>,
     /// How many API calls each key may make. Unset: `limits::API_CALLS_PER_SECOND`.
@@ -69,12 +78,6 @@ pub struct Model {
     pub spaces: Option<Vec<String>>,
 }
 
-#[derive(Clone, Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Tool {
-    pub credits_per_call: Option<Credits>,
-}
-
 impl Config {
     /// Its own, and the presets.
     pub fn provider_names(&self) -> impl Iterator<Item = &str> + Clone {
@@ -103,6 +106,7 @@ impl Config {
                 return invalid(format!("models.{name}: parameters cannot set `{field}`, which rowcall decides"));
             }
         }
+        config.check_tools().map_err(|message| Invalid::new("config", message))?;
         Ok(config)
     }
 }

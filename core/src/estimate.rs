@@ -6,7 +6,7 @@ use rowcall_proto::{
 };
 
 use crate::{
-    credits,
+    conversation, credits,
     governor::{Load, Rates},
     job::{self, Size},
     limits, schema,
@@ -16,6 +16,9 @@ use crate::{
 const USUAL_OUTPUT_TOKENS: i32 = 250;
 /// How long a token of an answer that is sent back for repair is taken to be, at the most.
 const TOKEN_BYTES: usize = 8;
+/// Until calls have been measured, an agent is taken to call the model this often, and a tool between each two.
+const USUAL_TURNS: i64 = 3;
+const USUAL_RESULT_TOKENS: i64 = 1_000;
 
 /// Sums over earlier calls, with those that failed or were repairs.
 #[derive(Default)]
@@ -25,6 +28,7 @@ pub struct Measure {
     tries: i64,
     /// The input tokens of each try's first call, as they would be guessed from the text.
     guessed_tokens: i64,
+    /// Its charge is that of the tools.
     sums: Step,
 }
 
@@ -32,7 +36,13 @@ impl Measure {
     /// `steps` are one row's.
     pub fn add(&mut self, size: Size, steps: &[Step]) {
         for (index, step) in steps.iter().enumerate() {
-            let is_first = job::to_repair(&steps[..index]).is_none();
+            if !step.is_model_call() {
+                self.sums.charged_microcredits =
+                    self.sums.charged_microcredits.saturating_add(step.charged_microcredits);
+                self.sums.duration_microseconds += step.duration_microseconds;
+                continue;
+            }
+            let is_first = conversation::is_new(&steps[..index]);
             self.calls += 1;
             self.tries += i64::from(is_first);
             self.guessed_tokens += i64::from(is_first) * size.usual_tokens;
@@ -68,10 +78,17 @@ impl<'a> Estimator<'a> {
         self.input_tokens += calls * size.usual_tokens;
 
         let worst = |size: Size| plan.targets.iter().map(|target| size.worst_charge(plan, target)).max().unwrap_or(0);
-        let repair = size
-            .with_text(plan.max_output_tokens as usize * TOKEN_BYTES + 4 * limits::REASON_CHARS + schema::REPAIR.len());
-        let repairs = if plan.schema.is_empty() { 0 } else { job::REPAIRS as i64 * worst(repair) };
-        let row = calls.saturating_mul(worst(size) + repairs);
+        let output = plan.max_output_tokens as usize * TOKEN_BYTES;
+        // An agent's every turn but the last makes as many calls as it may, each with the longest result.
+        let result = plan.tools.iter().map(|tool| tool.max_result_bytes as usize).max().unwrap_or(0);
+        let price = plan.tools.iter().map(|tool| tool.price).max().unwrap_or(0);
+        let (rounds, round) = ((plan.max_turns - 1).max(0) as usize, output + limits::CALLS_IN_A_TURN * result);
+        let after = |bytes: usize| size.with_text(bytes.min(limits::PROMPT_BYTES));
+        let turns = worst(after((rounds * round).div_ceil(2))).saturating_mul(rounds as i64 + 1);
+        let tools = price.saturating_mul((rounds * limits::CALLS_IN_A_TURN) as i64);
+        let repair = after(rounds * round).with_text(output + 4 * limits::REASON_CHARS + schema::REPAIR.len());
+        let repairs = if plan.schema.is_empty() { 0 } else { conversation::REPAIRS as i64 * worst(repair) };
+        let row = calls.saturating_mul(turns.saturating_add(tools).saturating_add(repairs));
         estimate.worst_case_microcredits = estimate.worst_case_microcredits.saturating_add(row);
     }
 
@@ -80,11 +97,16 @@ impl<'a> Estimator<'a> {
         let is_measured = measure.calls > 0;
         let by_call = |sum: i64| sum as f64 * estimate.calls as f64 / measure.tries as f64;
         let by_text = |sum: i64| (sum as f64 * self.input_tokens as f64 / measure.guessed_tokens.max(1) as f64) as i64;
-        let calls = if is_measured { by_call(measure.calls).round() as i64 } else { estimate.calls };
+        let turns = USUAL_TURNS.min(plan.max_turns.into()).max(1);
+        let calls = if is_measured { by_call(measure.calls).round() as i64 } else { estimate.calls * turns };
         let most_output = calls.saturating_mul(plan.max_output_tokens.into());
-        let mut all = Step { input_tokens: self.input_tokens, ..Step::default() };
-        all.output_tokens = most_output.min(estimate.calls * i64::from(USUAL_OUTPUT_TOKENS));
+        let input_tokens = self.input_tokens * turns + calls * (turns - 1) / 2 * USUAL_RESULT_TOKENS;
+        let mut all = Step { input_tokens, ..Step::default() };
+        all.output_tokens = most_output.min(calls * i64::from(USUAL_OUTPUT_TOKENS));
+        let dearest_tool = plan.tools.iter().map(|tool| tool.price).max().unwrap_or(0);
+        let mut tools = dearest_tool.saturating_mul(calls - estimate.calls);
         if is_measured {
+            tools = by_call(measured.charged_microcredits) as i64;
             (all.input_tokens, all.cached_input_tokens) =
                 (by_text(measured.input_tokens), by_text(measured.cached_input_tokens));
             all.output_tokens = by_call(measured.output_tokens) as i64;
@@ -97,7 +119,10 @@ impl<'a> Estimator<'a> {
         let calling =
             by_call(measured.duration_microseconds) / 1e3 / estimate.calls.clamp(1, concurrency as i64) as f64;
         Estimate {
-            expected_microcredits: credits::cost(&price, &all).min(estimate.worst_case_microcredits),
+            calls: if plan.has_tools() { calls } else { estimate.calls },
+            expected_microcredits: credits::cost(&price, &all)
+                .saturating_add(tools)
+                .min(estimate.worst_case_microcredits),
             expected_seconds: is_measured.then(|| paced.into_iter().fold(calling, f64::max) / 1e3),
             measured_calls: measure.calls,
             concurrency: concurrency as i32,

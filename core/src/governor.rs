@@ -1,4 +1,4 @@
-//! How hard the whole fleet may press one model. Times are in milliseconds.
+//! How hard the whole fleet may press one model, or one tool's service. Times are in milliseconds.
 //!
 //! Four brakes work apart, and a call starts when none of them holds it: the configured limits, the quotas that the
 //! provider announces, what its refusals have taught, and the point at which more calls only make a queue.
@@ -94,6 +94,11 @@ impl Governor {
         self.in_use >= window && self.refusals.is_braking()
     }
 
+    /// Whether one more call fits the window.
+    pub fn has_room(&self, now: i64) -> bool {
+        self.in_use < self.window(now)
+    }
+
     /// How many jobs a worker with this share of the window may hold beyond it.
     pub fn prefetch(&self, share: usize, window: usize) -> usize {
         if self.answers == 0 || self.is_pacing() {
@@ -110,7 +115,7 @@ impl Governor {
 
     /// The time before which this call may not start, and what it waits for.
     pub fn next_start(&self, load: Load) -> (i64, &'static str) {
-        let configured = (self.pace.next_start(), "waiting for the model's configured rate limit");
+        let configured = (self.pace.next_start(), "waiting for the configured rate limit");
         let found = self.refusals.next_start().max(self.quotas.next_start(load, self.sent));
         if found > configured.0 { (found, "waiting for the provider's rate limit") } else { configured }
     }

@@ -5,10 +5,10 @@ use rowcall_proto::{
     v1::{Row, Step},
 };
 
-use crate::{credits, files::File, governor::Load, limits, one_line, schema, template};
+use crate::{conversation, credits, files::File, governor::Load, limits, one_line, schema, template};
 
-/// Calls that may be made to mend one answer that does not fit the schema.
-pub const REPAIRS: usize = 2;
+/// What a provider tells its model of calling tools, at the most.
+const TOOL_INSTRUCTION_BYTES: usize = 1_000;
 
 pub(crate) fn blank_nulls(row: &mut Row) {
     for &index in &row.json_cells {
@@ -40,7 +40,7 @@ pub struct Size {
 }
 
 impl Size {
-    /// Of a job's call that is no repair.
+    /// Of a job's first call.
     pub fn of(plan: &Plan, cells: &[String]) -> Self {
         let bytes = template::rendered_bytes(plan.system.as_ref(), cells)
             + template::rendered_bytes(plan.prompt.as_ref(), cells);
@@ -54,7 +54,9 @@ impl Size {
         }
         // A provider may show the model the schema, and so may we.
         let schema = if plan.schema.is_empty() { 0 } else { schema::INSTRUCTION.len() + 2 * plan.schema.len() };
-        files.with_text(bytes - files.bytes + schema)
+        let tools = plan.tools.iter().map(|tool| tool.name.len() + tool.description.len() + tool.parameters.len());
+        let tools = if plan.has_tools() { TOOL_INSTRUCTION_BYTES + tools.sum::<usize>() } else { 0 };
+        files.with_text(bytes - files.bytes + schema + tools)
     }
 
     pub fn with_text(self, bytes: usize) -> Self {
@@ -67,8 +69,7 @@ impl Size {
 
     /// Of the call that follows these steps.
     pub fn after(self, steps: &[Step]) -> Self {
-        to_repair(steps)
-            .map_or(self, |step| self.with_text(step.text.len() + step.failure.len() + schema::REPAIR.len()))
+        self.with_text(conversation::history_bytes(steps))
     }
 
     /// What a call of this size takes from a provider's limits.
@@ -94,11 +95,5 @@ pub fn fault(plan: &Plan, cells: &[String], size: Size) -> Option<String> {
 
 /// The answers that a job with these finished steps still lacks.
 pub fn answers_left(plan: &Plan, steps: &[Step]) -> i64 {
-    i64::from(plan.answers) - steps.iter().filter(|step| step.failure.is_empty()).count() as i64
-}
-
-/// The answer that the next call is to mend. A row that ran out of repairs and is retried starts afresh.
-pub fn to_repair(steps: &[Step]) -> Option<&Step> {
-    let unfit = steps.iter().rev().take_while(|step| step.repairable).count();
-    steps.last().filter(|_| unfit % (REPAIRS + 1) != 0)
+    i64::from(plan.answers) - steps.iter().filter(|step| step.is_answer()).count() as i64
 }

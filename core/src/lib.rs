@@ -1,6 +1,7 @@
 //! Rowcall's rules. Nothing here does I/O or reads a clock.
 
 pub mod config;
+pub mod conversation;
 pub mod credits;
 pub mod estimate;
 pub mod fallback;
@@ -10,7 +11,7 @@ pub mod job;
 pub mod lease;
 pub mod limits;
 pub mod models;
-mod names;
+pub mod names;
 pub mod output;
 pub mod plan;
 pub mod prompt_file;
@@ -20,6 +21,7 @@ pub mod reuse;
 pub mod schema;
 mod targets;
 pub mod template;
+pub mod tools;
 
 /// Input that is refused before anything is spent.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]

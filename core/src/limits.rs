@@ -28,6 +28,18 @@ pub const ANSWERS: i32 = 100;
 pub const SCHEMA_BYTES: usize = 256 << 10;
 pub const FALLBACKS: usize = 8;
 pub const STOPS: usize = 16;
+pub const TURNS: i32 = 200;
+/// Providers take no more.
+pub const TOOLS: usize = 128;
+/// No more than a mask has bits.
+pub const CALLS_IN_A_TURN: usize = 32;
+/// The most that `max_result_bytes` can be.
+pub const RESULT_BYTES: usize = MIB;
+pub const REFERENCES: usize = 32;
+pub const DOCUMENT_BYTES: usize = 512 * MIB;
+pub const DOCUMENTS: i64 = 1_000_000;
+/// A file that a tool makes.
+pub const SAVED_FILE_BYTES: usize = 30 * MIB;
 /// How many of a space's latest runs with the same prompt and model a new run takes answers from.
 pub const REUSED_RUNS: i64 = 100;
 /// Labels, model names, output columns and idempotency keys.
@@ -47,6 +59,10 @@ pub fn check_name(field: &'static str, name: &str) -> Result<(), Invalid> {
         return Err(Invalid::new(field, format!("{field} must be one line of at most {NAME_BYTES} bytes")));
     }
     Ok(())
+}
+
+pub fn is_sha256(text: &str) -> bool {
+    text.len() == 64 && text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
 }
 
 pub fn check_columns(columns: &[String]) -> Result<(), Invalid> {
@@ -75,6 +91,10 @@ pub fn check_row(row: &Row, number: i64, columns: usize) -> Result<usize, Invali
         format!("has files that are larger than the limit of {}", mib(FILE_BYTES))
     } else if !row.files.iter().all(|file| (file.cell as usize) < columns && is_data_url(&file.data_url)) {
         "has a file that names no cell, or is no data URL of an image or a PDF".to_owned()
+    } else if !row.documents.is_sorted_by(|a, b| a.cell < b.cell)
+        || !row.documents.iter().all(|document| (document.cell as usize) < columns && is_sha256(&document.sha256))
+    {
+        "has documents that are not in the order of their cells, or lack a SHA-256 in lower-case hex".to_owned()
     } else {
         return Ok(bytes + file_bytes);
     };

@@ -13,7 +13,11 @@ pub fn suggest<'a>(unknown: &str, what: &str, known: impl Iterator<Item = &'a st
     // Edit distance is quadratic, and the start of a name is enough to tell.
     let short = |name: &str| tidy(name).to_lowercase().chars().take(64).collect::<String>();
     let unknown = short(unknown);
-    let Some(nearest) = known.clone().min_by_key(|name| strsim::damerau_levenshtein(&unknown, &short(name))) else {
+    let distance = |name: String| match strsim::damerau_levenshtein(&unknown, &name) {
+        far @ 3.. if !name.starts_with(&unknown) => far,
+        near => near.min(2),
+    };
+    let Some(nearest) = known.clone().min_by_key(|name| distance(short(name))) else {
         return String::new();
     };
     let mut listed: Vec<_> = known.take(LISTED + 1).map(crate::one_line).collect();

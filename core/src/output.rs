@@ -35,7 +35,8 @@ pub(crate) fn columns(spec: &PromptSpec, fields: &[String]) -> Result<Vec<String
 /// The result of a job that has ended with these steps; `failure` is why it ended early.
 pub fn result(row: i64, steps: Vec<Step>, failure: Option<String>) -> RowResult {
     let mut result = RowResult { row, status: RowStatus::Ok.into(), ..RowResult::default() };
-    for step in steps.into_iter().filter(|step| step.failure.is_empty()) {
+    result.files = steps.iter().flat_map(Step::files).cloned().collect();
+    for step in steps.into_iter().filter(Step::is_answer) {
         if step.truncated {
             result.set_status(RowStatus::Truncated);
         }
@@ -65,6 +66,7 @@ pub fn append_cells(plan: &Plan, result: Option<RowResult>, row: &mut Row) {
         RowStatus::Failed => format!("failed: {}", result.reason),
     };
     row.files.clear();
+    row.documents.clear();
     let first = row.cells.len();
     row.cells.extend(result.answers.into_iter().chain(std::iter::repeat(String::new())).take(plan.answers as usize));
     if !plan.fields.is_empty() {

@@ -17,6 +17,8 @@ use crate::{
     template::{self, Piece},
 };
 
+const DEFAULT_MAX_TURNS: i32 = 25;
+
 enum Part<'a> {
     Text(&'a str),
     Cell(u32),
@@ -46,6 +48,9 @@ impl<'a> Draft<'a> {
         let (system, prompt) = (binder.bind("system", &spec.system)?, binder.bind("prompt", &spec.prompt)?);
         let file_cells = binder.bind_files(&spec.files, &system)?;
         spec.sampling.iter().try_for_each(targets::check_sampling)?;
+        if spec.max_turns.is_some_and(|turns| !(1..=limits::TURNS).contains(&turns)) {
+            return Err(Invalid::new("max_turns", format!("max_turns must be from 1 to {}", limits::TURNS)));
+        }
         let schema = (!spec.schema.is_empty()).then(|| Schema::parse(&spec.schema)).transpose()?;
         let (schema, fields) = schema.map(|schema| (schema.value.to_string(), schema.fields())).unwrap_or_default();
         let output_columns = output::columns(spec, &fields)?;
@@ -53,7 +58,7 @@ impl<'a> Draft<'a> {
             Self { spec, system, prompt, named_columns: binder.named, file_cells, schema, fields, output_columns };
         match columns {
             None if spec.per_row => Err(Invalid::new("per_row", "per_row needs an input")),
-            Some(columns) if !draft.per_row() && draft.dataset_copies() == 0 => {
+            Some(columns) if !draft.per_row() && draft.dataset_copies() == 0 && !spec.has_tools() => {
                 let example = one_line(columns.first().map_or("", String::as_str));
                 let message = format!(
                     "nothing reads the input: the prompt names no column. Write one in double braces, as in \
@@ -76,6 +81,10 @@ impl<'a> Draft<'a> {
 
     pub fn per_row(&self) -> bool {
         self.spec.per_row || !self.named_columns.is_empty()
+    }
+
+    pub fn output_columns(&self) -> &[String] {
+        &self.output_columns
     }
 
     /// The dataset's columns that could hold files: those that the prompt names and the system message does not.
@@ -106,7 +115,7 @@ impl<'a> Draft<'a> {
         Ok(())
     }
 
-    /// `dataset` is what `{{dataset}}` stands for.
+    /// `dataset` is what `{{dataset}}` stands for. An agent's plan has yet to be given its tools and ports.
     pub fn plan(&self, config: &Config, space: &str, dataset: &str) -> Result<Plan, Invalid> {
         if self.dataset_copies() * dataset.len() > limits::INLINE_DATASET_BYTES {
             return Err(InlineDataset::too_large());
@@ -125,6 +134,9 @@ impl<'a> Draft<'a> {
             per_row: self.per_row(),
             named_columns: self.named_columns.clone(),
             output_columns: self.output_columns.clone(),
+            has_default_tools: self.spec.tools.as_ref().is_some_and(|tools| tools.defaults),
+            max_turns: if self.spec.has_tools() { self.spec.max_turns.unwrap_or(DEFAULT_MAX_TURNS) } else { 0 },
+            ..Plan::default()
         })
     }
 }

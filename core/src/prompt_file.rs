@@ -1,12 +1,12 @@
 //! A prompt file, as users write it in YAML.
 
-use std::path::PathBuf;
+use std::{collections::BTreeMap, path::PathBuf};
 
 use rowcall_proto::v1::{PromptSpec, Sampling};
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::{Invalid, credits::Credits, one_line};
+use crate::{Invalid, credits::Credits, one_line, schema, tools::ToolList};
 
 /// Every key is optional here, since a flag can stand in for it.
 #[derive(Debug, Default, Deserialize)]
@@ -21,6 +21,10 @@ pub struct PromptFile {
     pub max_output_tokens: Option<i32>,
     pub per_row: bool,
     pub schema: Option<Value>,
+    pub tools: Option<ToolList>,
+    /// By port.
+    pub references: BTreeMap<String, PathBuf>,
+    pub max_turns: Option<i32>,
     pub fallback: Option<Texts>,
     /// Unset: the columns are found by what their cells name.
     pub files: Option<Texts>,
@@ -67,22 +71,6 @@ fn check_comment(text: &str, key: &'static str, value: Option<&str>) -> Result<(
     }
 }
 
-/// In `type: [string, null]`, YAML reads the type's name as a value.
-fn name_null_types(schema: Value) -> Value {
-    let name = |kind: Value| if kind.is_null() { "null".into() } else { kind };
-    let field = |(key, value): (String, Value)| match (key.as_str(), value) {
-        ("type", Value::Array(kinds)) => (key, kinds.into_iter().map(name).collect()),
-        ("type", Value::Null) => (key, name(Value::Null)),
-        ("const" | "enum" | "default" | "examples", value) => (key, value),
-        (_, value) => (key, name_null_types(value)),
-    };
-    match schema {
-        Value::Object(fields) => Value::Object(fields.into_iter().map(field).collect()),
-        Value::Array(items) => items.into_iter().map(name_null_types).collect(),
-        other => other,
-    }
-}
-
 impl PromptFile {
     pub fn parse(text: &str) -> Result<Self, Invalid> {
         // Or `enum: [yes, no]` in a schema would be two booleans.
@@ -117,10 +105,9 @@ impl PromptFile {
             output_column: self.output_column.unwrap_or_default(),
             max_output_tokens: self.max_output_tokens,
             per_row: self.per_row,
-            schema: match self.schema {
-                Some(Value::String(json)) => json,
-                schema => schema.map(|schema| name_null_types(schema).to_string()).unwrap_or_default(),
-            },
+            schema: schema::as_written(self.schema),
+            tools: self.tools.map(|ToolList(tools)| tools),
+            max_turns: self.max_turns,
             fallback: list(self.fallback),
             files: list(self.files),
             sampling: Some(Sampling { temperature, top_p, top_k, seed, stop, reasoning_effort }),

@@ -1,6 +1,6 @@
 //! Providers: how each is spoken to, whose habits it has, and those that need no configuration.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::config::Config;
 
@@ -17,7 +17,7 @@ pub struct Provider {
     output_limit_field: Option<OutputLimitField>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
 pub enum Wire {
     #[serde(rename = "openai")]
     ChatCompletions,

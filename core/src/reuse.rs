@@ -2,7 +2,7 @@
 
 use prost::Message;
 use rowcall_proto::{
-    internal::{Plan, Target},
+    internal::{Plan, Target, Tool},
     v1::Step,
 };
 use sha2::{Digest, Sha256};
@@ -10,7 +10,13 @@ use sha2::{Digest, Sha256};
 fn hash(plan: Plan) -> Sha256 {
     // A new price does not make the answers any different.
     let targets = plan.targets.into_iter().map(|target| Target { price: None, ..target }).collect();
-    Sha256::new_with_prefix(Plan { targets, ..plan }.encode_length_delimited_to_vec())
+    // Nor does a server's new wording, or a default tool that was set up while the run was paused. A new run for
+    // those would repeat what the earlier one has written.
+    let named = plan.tools.into_iter().filter(|tool| !tool.is_implied);
+    let tools = named
+        .map(|Tool { source, original, custom, .. }| Tool { source, original, custom, ..Tool::default() })
+        .collect();
+    Sha256::new_with_prefix(Plan { targets, tools, token: String::new(), ..plan }.encode_length_delimited_to_vec())
 }
 
 /// Equal for the same run. `dataset` is the fingerprint of its input.
@@ -22,6 +28,7 @@ pub fn fingerprint(plan: &Plan, dataset: &[u8], rows: i64) -> Vec<u8> {
 pub fn recipe(plan: &Plan) -> Vec<u8> {
     let mut plan = Plan { answers: 0, named_columns: Vec::new(), output_columns: Vec::new(), ..plan.clone() };
     plan.targets.truncate(1);
+    plan.ports.clear();
     hash(plan).finalize().to_vec()
 }
 
@@ -33,13 +40,16 @@ pub fn request(cells: &[String]) -> u128 {
 }
 
 /// The answers among one row's steps in an `earlier` run that `plan` may take over: no failures, and none from a
-/// model that it would not have asked.
+/// model that it would not have asked. An agent takes none, since the world has moved on.
 pub fn answers(plan: &Plan, earlier: &Plan, steps: Vec<Step>) -> Vec<Step> {
+    if plan.has_tools() {
+        return Vec::new();
+    }
     let take_over = |step: Step| {
         let theirs = earlier.targets.iter().find(|target| step.model.is_empty() || target.model == step.model)?;
         let ours = plan.targets.iter().find(|ours| Target { price: theirs.price, ..(*ours).clone() } == *theirs)?;
         let model = if plan.targets.len() > 1 { ours.model.clone() } else { String::new() };
         Some(Step { charged_microcredits: 0, reused: true, model, ..step })
     };
-    steps.into_iter().filter(|step| step.failure.is_empty()).filter_map(take_over).take(plan.answers as usize).collect()
+    steps.into_iter().filter(Step::is_answer).filter_map(take_over).take(plan.answers as usize).collect()
 }

@@ -44,23 +44,46 @@ impl Schema {
         self.value["properties"].as_object().into_iter().flat_map(|fields| fields.keys().cloned()).collect()
     }
 
+    /// The end of a sentence that says that `value` does not fit, unless it does.
+    pub fn faults(&self, value: &Value) -> Option<String> {
+        let faults = || self.validator.iter_errors(value).take(FAULTS_NAMED).map(|error| fault(&error));
+        (!self.validator.is_valid(value)).then(|| faults().collect::<Vec<_>>().join(";"))
+    }
+
     /// Leaves only the JSON in a step that fits, and gives any other its failure.
     pub fn check(&self, step: &mut Step) {
         let faults = match find_json(&step.text).and_then(|json| Ok((json, serde_json::from_str(json)?))) {
-            Ok((json, value)) if self.validator.is_valid(&value) => {
-                step.text = json.to_owned();
-                return;
-            }
-            Ok((_, value)) => self
-                .validator
-                .iter_errors(&value)
-                .take(FAULTS_NAMED)
-                .map(|error| fault(&error))
-                .collect::<Vec<_>>()
-                .join(";"),
+            Ok((json, value)) => match self.faults(&value) {
+                Some(faults) => faults,
+                None => return step.text = json.to_owned(),
+            },
             Err(error) => format!(": it is no JSON ({error})"),
         };
         (step.failure, step.repairable) = (one_line(&format!("the answer does not fit the schema{faults}")), true);
+    }
+}
+
+/// A schema from a YAML or TOML file, as JSON text.
+pub(crate) fn as_written(schema: Option<Value>) -> String {
+    match schema {
+        Some(Value::String(json)) => json,
+        schema => schema.map(|schema| name_null_types(schema).to_string()).unwrap_or_default(),
+    }
+}
+
+/// In `type: [string, null]`, YAML reads the type's name as a value.
+fn name_null_types(schema: Value) -> Value {
+    let name = |kind: Value| if kind.is_null() { "null".into() } else { kind };
+    let field = |(key, value): (String, Value)| match (key.as_str(), value) {
+        ("type", Value::Array(kinds)) => (key, kinds.into_iter().map(name).collect()),
+        ("type", Value::Null) => (key, name(Value::Null)),
+        ("const" | "enum" | "default" | "examples", value) => (key, value),
+        (_, value) => (key, name_null_types(value)),
+    };
+    match schema {
+        Value::Object(fields) => Value::Object(fields.into_iter().map(field).collect()),
+        Value::Array(items) => items.into_iter().map(name_null_types).collect(),
+        other => other,
     }
 }
 

@@ -55,6 +55,9 @@ fn check(spec: &PromptSpec, name: &str, model: &Model, config: &Config) -> Resul
         _ => {}
     }
     let provider = config.provider(&model.provider);
+    if spec.has_tools() && provider.is_none() {
+        return Err(Invalid::new("tools", format!("model `{name}` runs inside rowcall, where it cannot call tools")));
+    }
     let takes_files = |service| model.takes_files.unwrap_or(service != Service::DeepSeek);
     if let Some(column) = spec.files.first()
         && !provider.as_ref().is_some_and(|provider| takes_files(provider.service()))

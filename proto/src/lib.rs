@@ -17,7 +17,7 @@ pub mod internal {
 pub const DESCRIPTOR: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/descriptor.bin"));
 
 /// Rises when a queue message changes so that the older side would misread it. Adding a field does not.
-pub const QUEUE_VERSION: u32 = 1;
+pub const QUEUE_VERSION: u32 = 2;
 
 /// The metadata in which an administrator names the space to act in.
 pub const SPACE_METADATA: &str = "rowcall-space";
@@ -43,6 +43,53 @@ impl v1::Row {
     /// A row of plain text.
     pub fn of(cells: Vec<String>) -> Self {
         Self { cells, ..Self::default() }
+    }
+}
+
+impl v1::Step {
+    pub fn is_model_call(&self) -> bool {
+        self.tool_result.is_none()
+    }
+
+    pub fn is_answer(&self) -> bool {
+        self.is_model_call() && self.failure.is_empty() && self.tool_calls.is_empty()
+    }
+
+    pub fn files(&self) -> &[v1::SavedFile] {
+        self.tool_result.as_ref().map_or(&[], |result| &result.files)
+    }
+
+    /// A tool's call, with what the model is told of it.
+    pub fn of_tool(call: u32, name: &str, told: Result<String, String>) -> Self {
+        let result = v1::ToolResult { call, name: name.to_owned(), is_error: told.is_err(), files: Vec::new() };
+        Self { tool_result: Some(result), text: told.unwrap_or_else(|error| error), ..Self::default() }
+    }
+}
+
+impl internal::Plan {
+    pub fn has_tools(&self) -> bool {
+        !self.tools.is_empty()
+    }
+
+    /// The index of the tool that the model calls so.
+    pub fn tool(&self, name: &str) -> Option<usize> {
+        self.tools.iter().position(|tool| tool.name == name)
+    }
+}
+
+impl internal::Effect {
+    pub fn of(changes_data: bool, honours_key: bool) -> Self {
+        match (changes_data, honours_key) {
+            (false, _) => Self::Reads,
+            (true, false) => Self::Writes,
+            (true, true) => Self::WritesByKey,
+        }
+    }
+}
+
+impl v1::PromptSpec {
+    pub fn has_tools(&self) -> bool {
+        self.tools.as_ref().is_some_and(|tools| *tools != v1::Tools::default())
     }
 }
 

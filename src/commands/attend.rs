@@ -6,7 +6,8 @@ use serde_json::Value;
 
 use super::{estimate, runs};
 use crate::{
-    Exit, args::Attend, client::Client, download, files, follow::Follower, session::Session, show, signals::Signals,
+    Exit, args::Attend, client::Client, download, files, follow::Follower, saved, session::Session, show,
+    signals::Signals,
 };
 
 /// What there is to say of a stopped run beyond its counts.
@@ -98,6 +99,7 @@ async fn deliver(client: &Client, start: &Start, args: &Attend, json: bool) -> R
         (None, _) if json || start.disposition.is_none() => {}
         (None, _) => download::write_output(client, &run.id, None, exact).await?,
     }
+    saved::write(client, run, &args.saved, args.output.path.as_deref()).await?;
     let Some(single) = start.single.filter(|_| json) else { return Ok(None) };
     let mut answers = Vec::new();
     download::output(client, &run.id, |_, rows| {
@@ -138,6 +140,9 @@ fn conclude(run: &Run, outcome: Result<Extras>, json: bool) -> Exit {
             }
             if let Some(projection) = projection {
                 show::note(format!("Without --sample or --fresh, {}", estimate::text(&projection)));
+                if run.has_tools {
+                    show::note("An agent's answers are not reused: the full run makes these rows' calls again.");
+                }
                 object["projection"] = estimate::object(&projection);
             }
             match run.state() {

@@ -64,7 +64,7 @@ async fn receipt(client: &Client, id: &str, output: &Output, json: bool) -> Resu
     ensure!(!json || output.path.is_some(), "with --json, the receipt needs --output");
     download::check_output(client, id, output).await?;
     let columns = ["row", "calls", "input_tokens", "cached_input_tokens", "output_tokens", "credits"];
-    let mut sink = Sink::open(output.path.as_deref(), output.exact, columns.map(str::to_owned).into())?;
+    let mut sink = Sink::open(output.path.as_deref(), output.exact, columns.map(str::to_owned).into(), &[])?;
     let mut total = 0;
     let request = ExportStepsRequest { run_id: id.to_owned(), ..ExportStepsRequest::default() };
     let is_whole = download::steps(client, request, |steps| {

@@ -34,8 +34,10 @@ pub async fn estimate(args: &args::Run, global: &Global) -> Result<()> {
     Ok(())
 }
 
-pub fn request(SubmitRunRequest { spec, dataset_id, fresh, sample_rows, .. }: SubmitRunRequest) -> EstimateRunRequest {
-    EstimateRunRequest { spec, dataset_id, fresh, sample_rows }
+pub fn request(
+    SubmitRunRequest { spec, dataset_id, references, fresh, sample_rows, .. }: SubmitRunRequest,
+) -> EstimateRunRequest {
+    EstimateRunRequest { spec, dataset_id, references, fresh, sample_rows }
 }
 
 pub async fn ask(client: &Client, request: &EstimateRunRequest) -> Result<Estimate> {

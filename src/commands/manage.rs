@@ -1,11 +1,11 @@
-//! Datasets, spaces, keys and models.
+//! Datasets, spaces, keys, models and tools.
 
 use anyhow::Result;
 use rowcall_proto::v1::*;
 use serde_json::{Value, json};
 
 use super::runs::pages;
-use crate::{args, client::Client, show, upload::Input};
+use crate::{args, client::Client, documents::Documents, input::Input, show};
 
 pub const SPACE_COLUMNS: [&str; 4] = ["space", "balance", "held", "charged"];
 
@@ -16,11 +16,13 @@ pub fn deleted(json: bool, id: &str) {
 pub async fn dataset(client: &Client, action: args::Dataset, json: bool) -> Result<()> {
     let object = |dataset: Dataset| {
         let created = show::time(dataset.create_time);
-        json!({ "dataset": dataset.id, "name": dataset.name, "rows": dataset.row_count, "columns": dataset.columns, "created": created })
+        json!({ "dataset": dataset.id, "name": dataset.name, "rows": dataset.row_count, "columns": dataset.columns, "documents": dataset.document_count, "created": created })
     };
     match action {
         args::Dataset::Upload { file, read } => {
-            let dataset = Input::open(&file, &read)?.upload(client, false).await?;
+            let mut input = Input::open(&file, &read)?;
+            input.documents = Some(Documents::find(&mut input, None)?);
+            let dataset = input.upload(client, false).await?;
             show::line(if json { object(dataset).to_string() } else { dataset.id });
         }
         args::Dataset::List { limit } => {
@@ -121,5 +123,28 @@ pub async fn models(client: &Client, json: bool) -> Result<()> {
     let columns =
         ["model", "per_call", "per_million_input", "per_million_cached", "per_million_output", "max_output_tokens"];
     show::list(json, "models", &columns, models.into_iter().map(object).collect());
+    Ok(())
+}
+
+pub async fn tools(client: &Client, json: bool) -> Result<()> {
+    let tools = client.ask(async || client.spaces().list_tools(ListToolsRequest {}).await).await?.tools;
+    let object = |tool: Tool| {
+        json!({
+            "tool": if tool.kind() == ToolKind::Mcp { format!("[MCP] {}", tool.name) } else { tool.name.clone() },
+            "name": tool.name,
+            "kind": show::word(tool.kind().as_str_name()),
+            "per_call": show::credits(tool.price_microcredits),
+            "changes_data": tool.changes_data,
+            "status": if tool.fault.is_empty() { "ready".to_owned() } else { format!("not set up: {}", tool.fault) },
+            "description": tool.description,
+            "parameters": serde_json::from_str::<Value>(&tool.parameters).ok(),
+        })
+    };
+    show::list(
+        json,
+        "tools",
+        &["tool", "kind", "per_call", "changes_data", "status"],
+        tools.into_iter().map(object).collect(),
+    );
     Ok(())
 }

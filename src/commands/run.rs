@@ -30,6 +30,10 @@ pub async fn run(args: args::Run, global: &Global) -> Result<Exit> {
         let reply = client.ask(async || client.runs().submit_run(request.clone()).await).await?;
         let (disposition, run) = (reply.disposition(), reply.run.unwrap_or_default());
         show::note(announce(disposition, &run));
+        if run.has_tools {
+            show::note(format!("Tools: {}", reply.tools.join(", ")));
+        }
+        reply.notes.iter().for_each(show::note);
         let whole = EstimateRunRequest { fresh: false, sample_rows: 0, ..estimate::request(request) };
         let whole = (args.sample.is_some() && single.is_none()).then_some(whole);
         Ok(Start { run, disposition: Some(disposition), single, whole })

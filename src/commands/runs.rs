@@ -1,11 +1,14 @@
 //! Looking at runs, and stopping them.
 
 use anyhow::{Result, ensure};
-use rowcall_core::credits::Credits;
 use rowcall_proto::v1::*;
 use serde_json::json;
 
-use crate::{args::Output, client::Client, download, show};
+use crate::{
+    args::{Output, Saved},
+    client::Client,
+    download, saved, show, steps,
+};
 
 pub async fn get(client: &Client, id: &str) -> Result<Run> {
     client.ask(async || client.runs().get_run(GetRunRequest { run_id: id.to_owned() }).await).await
@@ -36,11 +39,15 @@ pub async fn list(client: &Client, limit: usize, json: bool) -> Result<()> {
     Ok(())
 }
 
-pub async fn export(client: &Client, id: &str, output: &Output, json: bool) -> Result<()> {
-    ensure!(!json || output.path.is_some(), "with --json, the rows need --output");
+pub async fn export(client: &Client, id: &str, output: &Output, files: &Saved, json: bool) -> Result<()> {
+    let wants_rows = output.path.is_some() || files.folder.is_none();
+    ensure!(!json || output.path.is_some() || !wants_rows, "with --json, the rows need --output");
     download::check_output(client, id, output).await?;
     let run = get(client, id).await?;
-    download::write_output(&client.patient(), id, output.path.as_deref(), output.exact).await?;
+    if wants_rows {
+        download::write_output(&client.patient(), id, output.path.as_deref(), output.exact).await?;
+    }
+    saved::write(&client.patient(), &run, files, output.path.as_deref()).await?;
     if run.state() != RunState::Finished {
         show::note(show::run_text(&run));
     }
@@ -53,45 +60,14 @@ pub async fn export(client: &Client, id: &str, output: &Output, json: bool) -> R
 pub async fn trace(client: &Client, id: &str, row: i64, json: bool) -> Result<()> {
     let run = get(client, id).await?;
     ensure!(row <= run.rows, "{id} has {}", show::count(run.rows, "row"));
-    let mut steps = Vec::new();
-    let request = ExportStepsRequest { run_id: run.id.clone(), after_row: row - 1, last_row: row };
-    download::steps(client, request, |found| {
-        steps.extend_from_slice(found);
-        Ok(true)
-    })
-    .await?;
-    let model = |step: &Step| if step.model.is_empty() { run.model.clone() } else { step.model.clone() };
+    let all = steps::of_row(client, &run, row).await?;
     if json {
-        let object = |step: &Step| {
-            json!({
-                "model": model(step),
-                "reused": step.reused,
-                "text": step.text,
-                "truncated": step.truncated,
-                "failure": step.failure,
-                "input_tokens": step.input_tokens,
-                "cached_input_tokens": step.cached_input_tokens,
-                "output_tokens": step.output_tokens,
-                "credits": show::credits(step.charged_microcredits),
-                "seconds": step.duration_microseconds as f64 / 1e6,
-            })
-        };
-        show::line(json!({ "run": run.id, "row": row, "steps": steps.iter().map(object).collect::<Vec<_>>() }));
-        return Ok(());
-    }
-    if steps.is_empty() {
+        let all: Vec<_> = all.iter().map(|step| steps::object(&run, step)).collect();
+        show::line(json!({ "run": run.id, "row": row, "steps": all }));
+    } else if all.is_empty() {
         show::note(format!("No call has been charged for row {row}."));
-    }
-    for (number, step) in (1..).zip(steps) {
-        let seconds = step.duration_microseconds as f64 / 1e6;
-        let cost =
-            if step.reused { "reused".to_owned() } else { format!("credits: {}", Credits(step.charged_microcredits)) };
-        let tokens = format!("{} tokens in, {} out", step.input_tokens, step.output_tokens);
-        show::line(format!("Step {number}: {}; {tokens}; {seconds:.2} s; {cost}", model(&step)));
-        let failure = (!step.failure.is_empty()).then(|| format!("No answer: {}", step.failure));
-        for text in [step.text].into_iter().chain(failure).filter(|text| !text.is_empty()) {
-            show::line(show::printable(&text));
-        }
+    } else {
+        (1..).zip(&all).for_each(|(number, step)| show::line(steps::text(&run, number, step, false)));
     }
     Ok(())
 }

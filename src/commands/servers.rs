@@ -1,12 +1,16 @@
 //! `serve`, `coordinator` and `worker`. The first signal shuts each down in order; a second ends it at once.
 
-use std::{fs, path::Path, time::Duration};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
 use anyhow::{Context, Result, bail, ensure};
 use rowcall_coordinator::{Coordinator, Place, Setup};
 use rowcall_core::config::Config;
 use rowcall_queue::Queue;
-use rowcall_worker::{Providers, Worker};
+use rowcall_worker::{Link, Providers, Worker};
 use tokio::{net::TcpListener, task::JoinSet};
 use tokio_util::sync::CancellationToken;
 use tonic::transport::{Identity, Server, ServerTlsConfig, server::TcpIncoming};
@@ -23,7 +27,7 @@ const API_GRACE: Duration = Duration::from_secs(3);
 
 pub async fn serve(listen: &Listen, slots: u32, global: &Global) -> Result<()> {
     let (config, folder) = (files::config(global, None)?, files::data_dir(global)?);
-    let (coordinator, worker) = session::open_folder(Place::Server(&folder), config.clone(), slots).await?;
+    let (coordinator, worker) = session::open_folder(Place::Server(&folder), &folder, config.clone(), slots).await?;
     warn_of_unusable(&worker.providers, &config);
     let front = Front::bind(listen).await?;
     if let Some(token) = files::token() {
@@ -37,9 +41,18 @@ pub async fn serve(listen: &Listen, slots: u32, global: &Global) -> Result<()> {
     front.serve(coordinator, Some(worker)).await
 }
 
-pub async fn coordinator(listen: &Listen, database: &str, redis: &str, global: &Global) -> Result<()> {
+pub async fn coordinator(
+    listen: &Listen,
+    database: &str,
+    redis: &str,
+    file_store: Option<PathBuf>,
+    global: &Global,
+) -> Result<()> {
     let (queue, config) = (Queue::redis(redis)?, files::config(global, None)?);
-    let setup = Setup { place: Place::Cluster(database), queue, config, unusable_providers: Default::default() };
+    let files = file_store.map_or_else(|| files::data_dir(global).map(|folder| folder.join(session::FILES)), Ok)?;
+    let tools = session::own_tools(session::tools(&config, true)?);
+    let setup =
+        Setup { place: Place::Cluster(database), files, tools, queue, config, unusable_providers: Default::default() };
     let coordinator = Coordinator::open(setup).await?;
     if let Some(token) = files::token() {
         coordinator.adopt_key(&token).await?;
@@ -53,10 +66,11 @@ pub async fn coordinator(listen: &Listen, database: &str, redis: &str, global: &
 
 pub async fn worker(redis: &str, coordinator: Option<String>, slots: u32, global: &Global) -> Result<()> {
     let config = files::config(global, None)?;
-    let worker =
-        Worker { queue: Queue::redis(redis)?, providers: Providers::new(&config, show::bars().clone()), slots };
-    warn_of_unusable(&worker.providers, &config);
-    let channel = coordinator.map(|url| client::channel(&url, global.tls_ca.as_deref())).transpose()?;
+    let channel = coordinator.map(|url| client::to_server(&url, global.tls_ca.as_deref())).transpose()?;
+    let (providers, link) = (Providers::new(&config, show::bars().clone()), channel.clone().map(Link::new));
+    warn_of_unusable(&providers, &config);
+    let tools = session::tools(&config, link.is_some())?;
+    let worker = Worker { queue: Queue::redis(redis)?, providers, tools, link, is_remote: true, slots };
     let mut checks = JoinSet::new();
     checks.spawn(async {
         if let Err(status) = HealthClient::new(channel?).check(HealthCheckRequest::default()).await {

@@ -71,6 +71,7 @@ fn is_bad(row: usize) -> bool {
 }
 
 /// Bad rows get a 400. Others may get a 500 or a 429 first, and then an answer that names its row and its call.
+/// An agent first calls a tool, twice at once.
 fn reply(call: &Call, answers: &AtomicUsize) -> Reply {
     let row: usize = call.prompt.trim_start_matches("row ").parse().expect("a row's number");
     match (call.attempt, row % 41) {
@@ -79,8 +80,12 @@ fn reply(call: &Call, answers: &AtomicUsize) -> Reply {
         (0, 2) if row.is_multiple_of(3) => Reply::error(429, "rate_limit_exceeded", "Slow down."),
         _ => {
             answers.fetch_add(1, Ordering::Relaxed);
-            Reply::text(format!("{} call {}", call.prompt, call.number))
-                .after(Duration::from_millis(20 + row as u64 * 7 % 60))
+            let reply = match (call.tools.is_empty(), call.tool_results.len()) {
+                (false, 0) => Reply::tool_calls(&[("get_current_time", ""); 2]),
+                (true, 0) | (false, 2) => Reply::text(format!("{} call {}", call.prompt, call.number)),
+                _ => Reply::text("the history is wrong"),
+            };
+            reply.after(Duration::from_millis(20 + row as u64 * 7 % 60))
         }
     }
 }
@@ -89,7 +94,8 @@ fn reply(call: &Call, answers: &AtomicUsize) -> Reply {
 pub fn run(binary: &Path, seed: u64) -> Outcome {
     let mut dice = StdRng::seed_from_u64(seed);
     let answers_per_row = dice.random_range(1..=2);
-    let needed = (1..=ROWS).filter(|&row| !is_bad(row)).count() * answers_per_row;
+    let is_agent = seed.is_multiple_of(2);
+    let needed = (1..=ROWS).filter(|&row| !is_bad(row)).count() * answers_per_row * if is_agent { 2 } else { 1 };
     let wall = dice.random_range(needed * 8 / 10..needed);
     let mut moments: Vec<usize> = (0..FAULTS).map(|_| dice.random_range(1..wall * 9 / 10)).collect();
     moments.sort_unstable();
@@ -100,7 +106,10 @@ pub fn run(binary: &Path, seed: u64) -> Outcome {
     let provider = Provider::start(move |call| reply(call, &counter));
     let mut project = Project::new(binary, &provider, &format!("concurrency = {CONCURRENCY}"));
     project.write("in.csv", rows_csv(ROWS));
-    project.write_job(&format!("answers: {answers_per_row}"));
+    project.write_job(&format!(
+        "answers: {answers_per_row}\ntools: {}",
+        if is_agent { "get_current_time" } else { "false" }
+    ));
     let mut cluster = Cluster::on(Redis::start(), Postgres::start());
     let (redis_link, postgres_link) = (Proxy::start(cluster.redis.port()), Proxy::start(cluster.postgres.port()));
     let through = |url: &str, port: u16, proxy: &Proxy| url.replace(&format!(":{port}"), &format!(":{}", proxy.port()));

@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::Project;
 
 /// Asserts, for a space whose runs are all at rest, that nothing is held and that each way of counting its spending
-/// gives the same sum: its runs, their receipts, the ledger by run, model and day, and the balance. Gives that sum.
+/// gives the same sum: its runs, their receipts, the ledger by run, by model and tool and by day, and the balance. Gives that sum.
 #[track_caller]
 pub fn check_books(project: &Project) -> f64 {
     let micro = |amount: &Value| (amount.as_f64().expect("an amount") * 1e6).round() as i64;
@@ -15,8 +15,8 @@ pub fn check_books(project: &Project) -> f64 {
 
     assert_eq!((micro(&books["held"]), sum(&runs["runs"], "held")), (0, 0), "holds: {books} {runs}");
     assert_eq!(sum(&runs["runs"], "credits"), charged, "runs: {books} {runs}");
-    for list in ["by_run", "by_model", "by_day"] {
-        assert_eq!(sum(&books[list], "credits"), charged, "{list}: {books}");
+    for lists in [&["by_run"][..], &["by_model", "by_tool"], &["by_day"]] {
+        assert_eq!(lists.iter().map(|list| sum(&books[list], "credits")).sum::<i64>(), charged, "{lists:?}: {books}");
     }
     if !books["balance"].is_null() {
         assert!(micro(&books["balance"]) >= 0, "overdrawn: {books}");

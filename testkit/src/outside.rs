@@ -13,7 +13,7 @@ mod tavily;
 
 use serde_json::Value;
 
-pub use exchange::{Gate, Request, Response};
+pub use exchange::{Request, Response};
 pub use images::Images;
 pub use jina::Jina;
 pub use monday::{Item, Monday};

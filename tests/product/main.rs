@@ -17,18 +17,24 @@ macro_rules! on_servers {
     };
 }
 
+mod agent_recovery;
+mod agents;
 mod answers;
 mod api;
 mod chaos;
 mod command_line;
 mod connections;
 mod credits;
+mod custom_tools;
 mod data_folder;
+mod default_tools;
+mod documents;
 mod estimates;
 mod fallback;
 mod files;
 mod governor;
 mod grpc;
+mod mcp;
 mod providers;
 mod recovery;
 mod reuse;
@@ -36,6 +42,8 @@ mod rows;
 mod services;
 mod spaces;
 mod steering;
+mod tables;
+mod upgrades;
 
 use std::{
     sync::{
@@ -139,5 +147,29 @@ fn column(project: &Project, file: &str, name: &str) -> Vec<String> {
 fn add_model(project: &Project, name: &str, provider: &Provider, settings: &str) {
     let provider = format!("[providers.{name}]\nkind = \"openai\"\nbase_url = \"{}\"\n", provider.url());
     let model = format!("[models.{name}]\nprovider = \"{name}\"\nname = \"stand-in\"\n{settings}\n");
-    project.write("rowcall.toml", project.read("rowcall.toml") + &provider + &model);
+    configure(project, &(provider + &model));
+}
+
+fn configure(project: &Project, lines: &str) {
+    project.write("rowcall.toml", format!("{}{lines}\n", project.read("rowcall.toml")));
+}
+
+/// A model that makes the calls that `ask` gives, and then answers with their results.
+fn one_round(ask: impl Fn(&Call) -> Reply + Send + Sync + 'static) -> Provider {
+    Provider::start(move |call| if call.rounds == 0 { ask(call) } else { report(call) })
+}
+
+fn report(call: &Call) -> Reply {
+    Reply::text(call.tool_results.iter().map(|result| result.text.as_str()).collect::<Vec<_>>().join(" | "))
+}
+
+fn answers(project: &Project) -> Vec<String> {
+    column(project, "out.csv", "output_response")
+}
+
+/// Runs a script with the tests' Python in the project's folder, and gives what it prints.
+fn python(project: &Project, script: &str) -> String {
+    let mut command = std::process::Command::new(rowcall_testkit::python());
+    let process = rowcall_testkit::Process::spawn(command.args(["-c", script]).current_dir(project.path("")));
+    rowcall_testkit::Ended::of(&process).exits(0).stdout.trim_end().to_owned()
 }

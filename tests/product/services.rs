@@ -19,7 +19,7 @@ pub const WIRES: [Setup; 3] = [
     (Service::OpenAi, "openai-responses", "openai"),
     (Service::Anthropic, "anthropic", "anthropic"),
 ];
-const OTHERS: [Setup; 8] = [
+pub const OTHERS: [Setup; 8] = [
     (Service::Azure, "openai", "azure"),
     (Service::Azure, "openai-responses", "azure"),
     (Service::Vllm, "openai", "vllm"),

@@ -24,6 +24,13 @@ struct Belongings {
     key: String,
 }
 
+/// The SHA-256 of `secret`, which is a file of the victim's.
+const FILE: &str = "2bb80d537b1da3e38bd30361aa855686bde0eacd7162fef6a25fe97bf527a25b";
+
+fn file() -> UploadFileRequest {
+    UploadFileRequest { sha256: FILE.to_owned(), data: "secret".into() }
+}
+
 struct Rpc {
     method: &'static str,
     role: Role,
@@ -44,6 +51,9 @@ fn every_rpc(of: &Belongings) -> Vec<Rpc> {
     let all = vec![
         Rpc { method: "DatasetService/UploadDataset", role: Member, is_aimed: false, requests: numbered(3) },
         rpc("DatasetService/ListDatasets", Viewer, false, ()),
+        rpc("FileService/DownloadFile", Viewer, true, id(FILE)),
+        rpc("FileService/FindMissingFiles", Member, false, id(FILE)),
+        rpc("FileService/UploadFile", Member, false, file()),
         rpc("RunService/SubmitRun", Member, true, submission(&of.dataset, "")),
         rpc("RunService/EstimateRun", Member, true, submission(&of.dataset, "")),
         rpc("RunService/GetRun", Viewer, true, id(&of.run)),
@@ -66,6 +76,7 @@ fn every_rpc(of: &Belongings) -> Vec<Rpc> {
         rpc("SpaceService/ListKeys", Owner, false, ()),
         rpc("SpaceService/RevokeKey", Owner, true, id(&of.key)),
         rpc("SpaceService/ListModels", Viewer, false, ()),
+        rpc("SpaceService/ListTools", Viewer, false, ()),
     ];
     let files = FileDescriptorSet::decode(rowcall_proto::DESCRIPTOR).unwrap().file;
     let services = files.iter().flat_map(|file| &file.service);
@@ -82,6 +93,7 @@ fn furnish_victim(project: &Project, server: &Server) -> Belongings {
     project.json("space create victim");
     project.json("credits grant 50 --space victim");
     let caller = Caller::new(server, &new_key(project, "victim", "member"));
+    caller.ask::<UploadFileResponse>("FileService/UploadFile", file()).unwrap();
     let dataset = caller.upload(numbered(3)).unwrap().id;
     let run = caller
         .ask::<SubmitRunResponse>("RunService/SubmitRun", submission(&dataset, "shared"))

@@ -11,11 +11,11 @@ use std::{
 
 use prost::Message;
 use rowcall_core::lease;
-use rowcall_proto::internal::{Assignment, Ending, Heartbeat, Leases, Order, Outcome, Plan, Report};
+use rowcall_proto::internal::{Assignment, Ending, Heartbeat, Leases, Order, Outcome, Plan, Report, Toolkit};
 use tokio::{
     sync::{
         mpsc::{Receiver, UnboundedSender},
-        oneshot,
+        oneshot, watch,
     },
     task::{AbortHandle, Id, JoinError, JoinSet},
     time::{Interval, MissedTickBehavior},
@@ -23,10 +23,10 @@ use tokio::{
 use tokio_util::sync::CancellationToken;
 
 use crate::{
-    Providers,
-    job::{Job, Lease, Setting},
+    Link, Providers, Tools,
+    job::{Callee, Job, Lease, Setting},
     outbox::Post,
-    providers::Model,
+    tools::Kit,
 };
 
 #[derive(Default)]
@@ -45,8 +45,13 @@ struct Running {
 
 pub struct Desk {
     providers: Providers,
-    /// By run and target, for as long as jobs keep coming.
-    models: HashMap<(i64, u32), Arc<Model>>,
+    tools: Arc<Tools>,
+    link: Option<Link>,
+    /// With its version, and the version that the leader has.
+    toolkit: watch::Receiver<Option<(u64, Toolkit)>>,
+    known_toolkit: u64,
+    /// By run and lane, for as long as jobs keep coming.
+    callees: HashMap<(i64, String), Callee>,
     slots: u32,
     posts: UnboundedSender<Post>,
     lease: Arc<Lease>,
@@ -59,10 +64,32 @@ pub struct Desk {
 }
 
 impl Desk {
-    pub fn new(providers: Providers, slots: u32, posts: UnboundedSender<Post>) -> Self {
-        let (models, lanes, running, tasks) = Default::default();
+    pub fn new(
+        providers: Providers,
+        tools: Arc<Tools>,
+        link: Option<Link>,
+        toolkit: watch::Receiver<Option<(u64, Toolkit)>>,
+        slots: u32,
+        posts: UnboundedSender<Post>,
+    ) -> Self {
+        let (callees, lanes, running, tasks, known_toolkit, last_order, draining) = Default::default();
         let lease = Arc::new(Lease::new());
-        Self { providers, models, slots, posts, lease, last_order: (0, 0), lanes, running, tasks, draining: false }
+        Self {
+            providers,
+            tools,
+            link,
+            toolkit,
+            known_toolkit,
+            callees,
+            slots,
+            posts,
+            lease,
+            last_order,
+            lanes,
+            running,
+            tasks,
+            draining,
+        }
     }
 
     pub async fn run(mut self, mut orders: Receiver<Order>, drain: CancellationToken) {
@@ -98,9 +125,13 @@ impl Desk {
         tokio::select! {
             biased;
             _ = heartbeats.tick() => {
-                self.models.retain(|_, model| Arc::strong_count(model) > 1);
+                self.callees.retain(|_, callee| match callee {
+                    Callee::Model(model) => Arc::strong_count(model) > 1,
+                    Callee::Tools(kit) => Arc::strong_count(kit) > 1,
+                });
                 self.post_heartbeat(false);
             }
+            Ok(()) = self.toolkit.changed() => self.post_heartbeat(false),
             Some(order) = orders.recv() => self.obey(order),
             Some(ended) = self.tasks.join_next_with_id() => {
                 self.end(ended);
@@ -126,10 +157,12 @@ impl Desk {
         if let Some(renewal) = order.renewal {
             self.abandon(&Leases::each(&renewal.revoked).collect());
             self.lease.renew(renewal.heartbeat_sent_at);
+            self.known_toolkit = renewal.toolkit_version;
         }
         order.assignments.into_iter().for_each(|assignment| self.accept(assignment));
         for (name, lane) in &mut self.lanes {
-            lane.share = order.shares.get(name).map_or(0, |&share| share.min(self.slots));
+            let share = order.shares.get(name).map_or(0, |&share| share.min(self.slots));
+            lane.share = if name.is_empty() { u32::MAX } else { share };
         }
         self.lanes.retain(|_, lane| lane.share > 0 || lane.running > 0 || !lane.waiting.is_empty());
         if self.draining {
@@ -144,14 +177,20 @@ impl Desk {
 
     fn accept(&mut self, assignment: Assignment) {
         // Jobs that are not taken are missing from the next heartbeat, and the leader takes them back.
-        let key = (assignment.run, assignment.target);
-        let prepare = || self.providers.model(Plan::decode(assignment.plan).ok()?, key.1 as usize).map(Arc::new);
-        let Some(model) = self.models.get(&key).cloned().or_else(prepare) else { return };
-        self.models.insert(key, model.clone());
+        let key = (assignment.run, assignment.lane.clone());
+        let prepare = || {
+            let plan = Plan::decode(assignment.plan).ok()?;
+            Some(match assignment.lane.as_str() {
+                "" => Callee::Tools(Arc::new(Kit::new(self.tools.clone(), self.link.clone(), assignment.run, plan))),
+                _ => Callee::Model(Arc::new(self.providers.model(plan, assignment.target as usize)?)),
+            })
+        };
+        let Some(callee) = self.callees.get(&key).cloned().or_else(prepare) else { return };
+        self.callees.insert(key, callee.clone());
         let setting = Arc::new(Setting {
             run: assignment.run,
             lane: assignment.lane,
-            model,
+            callee,
             timeout: Duration::from_secs(assignment.timeout_seconds.into()),
             stopped: false.into(),
             lease: self.lease.clone(),
@@ -248,11 +287,20 @@ impl Desk {
         let mut held: Vec<_> =
             self.running.values().map(|job| (job.setting.run, job.row, job.attempt)).chain(waiting).collect();
         held.sort_unstable();
+        let toolkit = self.toolkit.borrow().as_ref().filter(|(version, _)| *version != self.known_toolkit).cloned();
+        let (toolkit_version, toolkit) = toolkit.unzip();
         self.post(Post::Heartbeat(Heartbeat {
             sent_at: self.lease.now(),
             term: self.last_order.0,
             order: self.last_order.1,
-            providers: self.providers.capacities(self.slots),
+            providers: self
+                .providers
+                .capacities(self.slots)
+                .into_iter()
+                .chain(self.tools.capacities(self.slots))
+                .collect(),
+            toolkit,
+            toolkit_version: toolkit_version.unwrap_or(0),
             held: Leases::gather(held),
             draining: self.draining,
             leaving,

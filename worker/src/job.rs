@@ -1,4 +1,5 @@
-//! One job: a call for each answer that its finished steps still lack, each metered against its hold.
+//! One job: a model call for each answer that its finished steps still lack, each metered against its hold. When the
+//! model asks for tools, the job goes back to the leader, which leases those calls out in their own lanes.
 
 use std::{
     sync::{
@@ -9,7 +10,7 @@ use std::{
 };
 
 use rowcall_core::{
-    credits,
+    conversation, credits,
     job::{self, Size},
     lease,
 };
@@ -23,6 +24,7 @@ use crate::{
     outbox::Post,
     prompt::Prompt,
     providers::{Call, Model},
+    tools::Kit,
 };
 
 /// The worker's leave to start steps, on its own clock.
@@ -49,16 +51,29 @@ impl Lease {
     }
 }
 
+/// What a job calls.
+#[derive(Clone)]
+pub enum Callee {
+    Model(Arc<Model>),
+    Tools(Arc<Kit>),
+}
+
 /// What the jobs of one assignment share.
 pub struct Setting {
     pub run: i64,
     pub lane: String,
-    pub model: Arc<Model>,
+    pub callee: Callee,
     pub timeout: Duration,
     /// The jobs are to be handed back before their next step.
     pub stopped: AtomicBool,
     pub lease: Arc<Lease>,
     pub posts: UnboundedSender<Post>,
+}
+
+impl Setting {
+    pub fn may_go_on(&self) -> bool {
+        !self.stopped.load(Ordering::Relaxed) && self.lease.is_valid()
+    }
 }
 
 pub struct Job {
@@ -73,13 +88,21 @@ impl Job {
 
     pub fn report(&self, step: Option<Step>, ending: Option<Ending>) -> Report {
         let (run, row, attempt) = self.lease();
-        Report { run, row, attempt, steps_before: self.work.steps.len() as u32, step, ending, quotas: Vec::new() }
+        let steps_before = self.work.steps_before + self.work.steps.len() as u32;
+        Report { run, row, attempt, steps_before, step, ending, ..Report::default() }
     }
 
     /// Posts a report for each step but the last, and gives the one that ends the attempt.
-    pub async fn run(mut self) -> Report {
-        let setting = self.setting.clone();
-        let (model, plan) = (&setting.model, &setting.model.plan);
+    pub async fn run(self) -> Report {
+        match self.setting.callee.clone() {
+            Callee::Model(model) => self.ask(&model).await,
+            // Boxed, since every job's task would otherwise be as large as this.
+            Callee::Tools(kit) => Box::pin(self.make_calls(&kit)).await,
+        }
+    }
+
+    async fn ask(mut self, model: &Model) -> Report {
+        let (setting, plan) = (self.setting.clone(), &model.plan);
         let first_size = Size::of(plan, &self.work.cells);
         loop {
             let answers_left = job::answers_left(plan, &self.work.steps);
@@ -88,7 +111,7 @@ impl Job {
             }
             let size = first_size.after(&self.work.steps);
             let worst = size.worst_charge(plan, &model.target);
-            if worst > self.work.hold || setting.stopped.load(Ordering::Relaxed) || !setting.lease.is_valid() {
+            if worst > self.work.hold || !setting.may_go_on() {
                 return self.report(None, Some(Ending::new(Outcome::HandedBack, "")));
             }
             let call = Call {
@@ -102,6 +125,10 @@ impl Job {
                 Ok(step) => step,
                 Err(ending) => return Report { quotas, ..self.report(None, Some(ending)) },
             };
+            let turns = conversation::turns(&self.work.steps) as i32 + 1;
+            if !step.tool_calls.is_empty() && step.failure.is_empty() && turns >= plan.max_turns {
+                step.failure = format!("the model was still calling tools at the limit of {turns} turns (max_turns)");
+            }
             step.duration_microseconds = started.elapsed().as_micros() as i64;
             step.charged_microcredits = credits::cost(&model.target.price.unwrap_or_default(), &step).min(worst);
             self.work.hold -= step.charged_microcredits;
@@ -120,10 +147,11 @@ impl Job {
 
     /// How the job ends with its last step, if it does. `answers_left` is from before that step.
     fn ending(&self, answers_left: i64) -> Option<Ending> {
-        let step = self.work.steps.last().filter(|_| job::to_repair(&self.work.steps).is_none())?;
+        let step = self.work.steps.last().filter(|_| conversation::to_repair(&self.work.steps).is_none())?;
         let reason = match step.failure.as_str() {
+            "" if !step.is_answer() => return Some(Ending::new(Outcome::HandedBack, "")),
             "" => return (answers_left == 1).then(|| Ending::new(Outcome::Done, "")),
-            failure if step.repairable => format!("after {} repairs, {failure}", job::REPAIRS),
+            failure if step.repairable => format!("after {} repairs, {failure}", conversation::REPAIRS),
             failure => failure.to_owned(),
         };
         Some(Ending { kind: "no answer".to_owned(), ..Ending::new(Outcome::Failed, reason) })

@@ -81,7 +81,7 @@ impl Outbox {
     fn take(&mut self, post: Post) {
         match post {
             Post::Report(report) => {
-                self.report_bytes += report.step.as_ref().map_or(0, |step| step.text.len());
+                self.report_bytes += report.step.as_ref().map_or(0, Message::encoded_len);
                 self.reports.push(report);
                 if self.report_bytes >= LETTER_BYTES {
                     self.seal();

@@ -1,6 +1,10 @@
 //! What one call says, in no provider's format.
 
-use rowcall_core::{files::File, job, schema, template};
+use rowcall_core::{
+    conversation::{self, Past},
+    files::File,
+    schema, template,
+};
 use rowcall_proto::{
     internal::{Plan, Template},
     v1::Step,
@@ -28,8 +32,8 @@ pub enum Part<'a> {
 pub struct Prompt<'a> {
     pub system: Vec<Part<'a>>,
     pub user: Vec<Part<'a>>,
-    /// An answer that did not fit the schema, and what the model is told about it.
-    pub repair: Option<(&'a str, String)>,
+    pub history: Vec<Past<'a>>,
+    history_bytes: usize,
 }
 
 impl<'a> Prompt<'a> {
@@ -38,11 +42,10 @@ impl<'a> Prompt<'a> {
         if shape.shows_schema {
             system.extend([if system.is_empty() { "" } else { "\n\n" }, schema::INSTRUCTION, &plan.schema]);
         }
-        let repair =
-            job::to_repair(steps).map(|step| (step.text.as_str(), format!("{}{}", step.failure, schema::REPAIR)));
+        let (history, history_bytes) = (conversation::history(steps), conversation::history_bytes(steps));
         let system = Vec::from_iter((!system.trim().is_empty()).then_some(Part::Text(system)));
-        let mut prompt = Self { system, user: user_parts(plan, cells), repair };
-        if shape.marks_shared && (plan.per_row || plan.answers > 1) {
+        let mut prompt = Self { system, user: user_parts(plan, cells), history, history_bytes };
+        if shape.marks_shared && (plan.per_row || plan.answers > 1 || plan.has_tools()) {
             prompt.mark_shared(plan);
         }
         prompt
@@ -70,9 +73,13 @@ impl<'a> Prompt<'a> {
 
     /// All of the text, for a guess at its tokens.
     pub fn text_bytes(&self) -> usize {
-        let repair = self.repair.as_ref().map_or(0, |(answer, fault)| answer.len() + fault.len());
-        repair + self.system.iter().chain(&self.user).map(|part| part.text().len()).sum::<usize>()
+        self.history_bytes + self.system.iter().chain(&self.user).map(|part| part.text().len()).sum::<usize>()
     }
+}
+
+/// What the model is told of an answer that did not fit the schema.
+pub fn repair(unfit: &Step) -> String {
+    format!("{}{}", unfit.failure, schema::REPAIR)
 }
 
 impl Part<'_> {

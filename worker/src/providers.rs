@@ -10,6 +10,8 @@ mod quotas;
 mod remote;
 mod responses;
 mod structured;
+mod tool_calls;
+mod turns;
 mod wire;
 
 use std::{
@@ -23,7 +25,7 @@ use indicatif::MultiProgress;
 use rowcall_core::{
     config::Config,
     governor::Load,
-    providers::{LOCAL, PRESETS},
+    providers::{LOCAL, PRESETS, Wire},
     schema::Schema,
 };
 use rowcall_proto::{
@@ -32,7 +34,7 @@ use rowcall_proto::{
 };
 use serde_json::{Map, Value};
 
-use self::remote::Remote;
+use self::{remote::Remote, tool_calls::Checker};
 use crate::prompt::{Prompt, Shape};
 
 pub struct Call<'a> {
@@ -45,6 +47,8 @@ pub struct Call<'a> {
     pub timeout: Duration,
 }
 
+const OPENAI: &str = "openai";
+
 enum Provider {
     Remote(Box<Remote>),
     #[cfg(feature = "local-models")]
@@ -54,6 +58,8 @@ enum Provider {
 pub struct Providers {
     usable: HashMap<String, Arc<Provider>>,
     unusable: BTreeMap<String, String>,
+    /// OpenAI itself, through Responses: its newer models take tools only there.
+    openai_for_tools: Option<Arc<Provider>>,
 }
 
 /// One of a run's models, with all that its calls have in common worked out.
@@ -63,6 +69,7 @@ pub struct Model {
     pub shape: Shape,
     provider: Arc<Provider>,
     schema: Option<Schema>,
+    checker: Checker,
     /// The fields of a request that are the same in each.
     fields: Map<String, Value>,
 }
@@ -71,8 +78,18 @@ impl Providers {
     /// The configuration's providers and the presets. Downloads of local models show in `bars`.
     pub fn new(config: &Config, bars: MultiProgress) -> Self {
         let mut all = BTreeMap::from([(LOCAL.to_owned(), local_provider(bars))]);
+        let mut openai_for_tools = None;
         for preset in &PRESETS {
             let provider = preset.provider(variable(preset.base_url_env));
+            if preset.name == OPENAI
+                && provider.base_url == preset.provider(None).base_url
+                && !config.providers.contains_key(OPENAI)
+            {
+                let mut responses = provider.clone();
+                responses.kind = Wire::Responses;
+                openai_for_tools =
+                    Remote::new(responses).ok().map(|remote| Arc::new(Provider::Remote(Box::new(remote))));
+            }
             let remote = match provider.base_url.as_str() {
                 "" => Err(format!("the variable {} is not set", preset.base_url_env)),
                 _ => Remote::new(provider),
@@ -82,7 +99,7 @@ impl Providers {
         for (name, provider) in config.providers.clone() {
             all.insert(name, Remote::new(provider).map(Box::new).map(Provider::Remote));
         }
-        let mut providers = Self { usable: HashMap::new(), unusable: BTreeMap::new() };
+        let mut providers = Self { usable: HashMap::new(), unusable: BTreeMap::new(), openai_for_tools };
         for (name, provider) in all {
             match provider {
                 Ok(provider) => drop(providers.usable.insert(name, Arc::new(provider))),
@@ -110,14 +127,19 @@ impl Providers {
     /// `None` if this worker cannot call that target.
     pub(crate) fn model(&self, plan: Plan, target: usize) -> Option<Model> {
         let target = plan.targets.get(target)?.clone();
-        let provider = self.usable.get(&target.provider)?.clone();
+        // Parameters and these settings are written for chat completions.
+        let needs_chat = !target.parameters.is_empty()
+            || plan.sampling.as_ref().is_some_and(|it| it.seed.is_some() || it.top_k.is_some() || !it.stop.is_empty());
+        let for_tools =
+            self.openai_for_tools.as_ref().filter(|_| target.provider == OPENAI && plan.has_tools() && !needs_chat);
+        let provider = for_tools.or(self.usable.get(&target.provider))?.clone();
         let schema = (!plan.schema.is_empty()).then(|| Schema::parse(&plan.schema)).transpose().ok()?;
         let (fields, shape) = match &*provider {
             Provider::Remote(remote) => remote.prepare(&plan, &target, schema.as_ref()),
             #[cfg(feature = "local-models")]
             Provider::Local(_) => (Map::new(), Shape { shows_schema: schema.is_some(), marks_shared: false }),
         };
-        Some(Model { plan, target, shape, provider, schema, fields })
+        Some(Model { checker: Checker::new(&plan), plan, target, shape, provider, schema, fields })
     }
 }
 
@@ -130,8 +152,13 @@ impl Model {
             #[cfg(feature = "local-models")]
             Provider::Local(provider) => provider.call(self, call).await?,
         };
-        if step.failure.is_empty() {
-            self.judge(&mut step);
+        if !self.plan.has_tools() {
+            (step.tool_calls, step.raw_turn) = Default::default();
+        }
+        match (step.failure.is_empty(), step.tool_calls.is_empty()) {
+            (true, true) => self.judge(&mut step),
+            (true, false) => self.checker.check(&self.plan, &mut step),
+            (false, _) => {}
         }
         Ok(step)
     }
@@ -167,10 +194,10 @@ fn local_provider(_: MultiProgress) -> Result<Provider, String> {
 }
 
 /// An empty variable counts as unset. Pasted keys often end in a line break.
-fn variable(name: &str) -> Option<String> {
+pub(crate) fn variable(name: &str) -> Option<String> {
     env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
 }
 
-fn timed_out(timeout: Duration) -> Ending {
+pub(crate) fn timed_out(timeout: Duration) -> Ending {
     Ending::new(Outcome::TimedOut, format!("the call passed its deadline of {} s (timeout_seconds)", timeout.as_secs()))
 }

@@ -41,7 +41,7 @@ impl DatasetService for Api {
             return Err(Error::WrongState("a run uses this dataset: delete the run first".to_owned()).into());
         }
         locked.commit().await?;
-        removal::purge(&self.shared.store).await?;
+        self.shared.purge().await?;
         Ok(Response::new(DeleteDatasetResponse {}))
     }
 }

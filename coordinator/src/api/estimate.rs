@@ -10,7 +10,7 @@ impl Api {
     /// This blocks its thread.
     pub(super) async fn estimate(&self, space: &str, request: &EstimateRunRequest) -> Result<Estimate> {
         let (store, config, spec) = (&self.shared.store, &self.shared.config, proposal::required(&request.spec)?);
-        let proposal = self.propose(space, spec, &request.dataset_id, request.sample_rows).await?;
+        let proposal = self.propose(space, spec, &request.dataset_id, &request.references, request.sample_rows).await?;
         let (plan, dataset, rows) = (&proposal.plan, proposal.row_source(), proposal.rows);
         let sources = proposal.sources(&mut *store.read().await?, space, request.fresh).await?;
         let mut bought = Bought::find(store, plan, dataset, rows, &sources).await?;

@@ -7,7 +7,7 @@ use async_stream::try_stream;
 use futures::Stream;
 use prost::Message;
 use rowcall_core::output;
-use rowcall_proto::v1::{ExportRunResponse, ExportStepsRequest, ExportStepsResponse};
+use rowcall_proto::v1::{Dataset, ExportRunResponse, ExportStepsRequest, ExportStepsResponse, Step};
 
 use super::{Api, MESSAGE_BYTES, Result};
 use crate::{
@@ -21,13 +21,13 @@ impl Api {
             let store = &self.shared.store;
             let (plan, _) = runs::plan(&mut *store.read().await?, run.id).await?;
             let source = run.row_source(&plan);
-            let mut columns = Vec::new();
+            let mut input = Dataset::default();
             if let Some(id) = source {
                 let stored = datasets::get(&mut *store.read().await?, &run.space, id).await?;
-                columns = stored.ok_or(store::Error::Missing("a run's dataset"))?.dataset.columns;
+                input = stored.ok_or(store::Error::Missing("a run's dataset"))?.dataset;
             }
-            columns.extend_from_slice(&plan.output_columns);
-            yield ExportRunResponse { columns, rows: Vec::new() };
+            input.columns.extend_from_slice(&plan.output_columns);
+            yield ExportRunResponse { columns: input.columns, column_types: input.column_types, rows: Vec::new() };
 
             let (mut sent, mut results, mut results_through) = (after_row.max(0), BTreeMap::new(), 0);
             let (mut rows, mut bytes) = (Vec::new(), 0);
@@ -43,7 +43,7 @@ impl Api {
                     rows.push(row);
                     if bytes >= MESSAGE_BYTES || sent == run.rows {
                         bytes = 0;
-                        yield ExportRunResponse { columns: Vec::new(), rows: std::mem::take(&mut rows) };
+                        yield ExportRunResponse { rows: std::mem::take(&mut rows), ..ExportRunResponse::default() };
                     }
                 }
             }
@@ -65,7 +65,8 @@ impl Api {
                 let reach = journal::steps_reach(&mut *store.read().await?, run.id, first_page).await?;
                 let Some(reach) = reach else { break };
                 let steps = journal::steps(&mut *store.read().await?, run.id, first_page..=reach.min(last_page)).await?;
-                let by_row = journal::by_row(steps.into_iter().filter(|step| rows.contains(&step.row)));
+                let steps = steps.into_iter().filter(|step| rows.contains(&step.row));
+                let by_row = journal::by_row(steps.map(|step| Step { raw_turn: String::new(), ..step }));
                 for rows in in_messages(by_row.into_values(), |steps| steps.iter().map(Message::encoded_len).sum()) {
                     yield ExportStepsResponse { steps: rows.into_iter().flatten().collect() };
                 }

@@ -5,7 +5,10 @@ use rowcall_core::{
     plan::{Draft, InlineDataset},
     reuse,
 };
-use rowcall_proto::{internal::Plan, v1::PromptSpec};
+use rowcall_proto::{
+    internal::Plan,
+    v1::{PromptSpec, Reference},
+};
 
 use super::{Api, Result, datasets::find};
 use crate::store::{Db, datasets, runs};
@@ -17,6 +20,8 @@ pub struct Proposal {
     pub fingerprint: Vec<u8>,
     /// Whether a new run of it may go without a budget.
     pub without_budget: std::result::Result<(), Invalid>,
+    /// For people.
+    pub notes: Vec<String>,
 }
 
 impl Proposal {
@@ -44,6 +49,7 @@ impl Api {
         space: &str,
         spec: &PromptSpec,
         dataset_id: &str,
+        references: &[Reference],
         sample_rows: i64,
     ) -> Result<Proposal> {
         let most_rows = match sample_rows {
@@ -60,12 +66,13 @@ impl Api {
             Some(stored) if draft.dataset_copies() > 0 => self.inline(stored).await?,
             _ => String::new(),
         };
-        let plan = draft.plan(&self.shared.config, space, &table)?;
+        let mut plan = draft.plan(&self.shared.config, space, &table)?;
+        let notes = self.equip(space, spec, dataset.as_ref(), references, &mut plan).await?;
         let rows =
             dataset.as_ref().filter(|_| plan.per_row).map_or(1, |stored| stored.dataset.row_count).min(most_rows);
         let fingerprint = reuse::fingerprint(&plan, dataset.as_ref().map_or(&[], |stored| &stored.fingerprint), rows);
         let without_budget = draft.check_needs_no_budget(&table, rows);
-        Ok(Proposal { plan, dataset: dataset.map(|stored| stored.id), rows, fingerprint, without_budget })
+        Ok(Proposal { plan, dataset: dataset.map(|stored| stored.id), rows, fingerprint, without_budget, notes })
     }
 
     async fn inline(&self, stored: &datasets::Stored) -> Result<String> {

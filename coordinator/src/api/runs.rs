@@ -37,6 +37,9 @@ impl Api {
             rows: run.rows,
             reused: run.progress.reused,
             priority: run.priority,
+            steps: run.progress.steps,
+            files: run.progress.files,
+            has_tools: run.progress.has_tools,
             succeeded: run.progress.succeeded,
             truncated: run.progress.truncated,
             skipped: run.progress.skipped,
@@ -63,8 +66,7 @@ impl RunService for Api {
 
     async fn submit_run(&self, request: Request<SubmitRunRequest>) -> Reply<SubmitRunResponse> {
         let caller = self.admit(request.metadata(), Role::Member).await?;
-        let (run, disposition) = self.submit(&caller.space, request.get_ref()).await?;
-        Ok(Response::new(SubmitRunResponse { run: Some(self.show(run)), disposition: disposition.into() }))
+        Ok(Response::new(self.submit(&caller.space, request.get_ref()).await?))
     }
 
     async fn estimate_run(&self, request: Request<EstimateRunRequest>) -> Reply<Estimate> {

@@ -3,7 +3,7 @@
 use rowcall_core::{
     Invalid,
     credits::{self, Credits},
-    limits,
+    limits, tools,
 };
 use rowcall_proto::v1::{change_balance_request::Change, space_service_server::SpaceService, *};
 use tonic::{Request, Response};
@@ -144,5 +144,11 @@ impl SpaceService for Api {
             max_output_tokens: model.max_output_tokens,
         });
         Ok(Response::new(ListModelsResponse { models: models.collect() }))
+    }
+
+    async fn list_tools(&self, request: Request<ListToolsRequest>) -> Reply<ListToolsResponse> {
+        let (caller, config) = (self.admit(request.metadata(), Role::Viewer).await?, &self.shared.config);
+        let toolkit = self.toolkit(tools::sources_wanted(config, &caller.space, None, true)).await?;
+        Ok(Response::new(ListToolsResponse { tools: tools::list(config, &toolkit, &caller.space) }))
     }
 }

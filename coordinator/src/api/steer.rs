@@ -104,7 +104,7 @@ impl Api {
             if run.is_at_rest() {
                 removal::hide_run(&mut locked, &run).await?;
                 locked.commit().await?;
-                return Ok(removal::purge(&self.shared.store).await?);
+                return Ok(self.shared.purge().await?);
             }
             if run.is_running() || tokio::time::Instant::now() > deadline {
                 return Err(Error::WrongState("the run is still making calls: cancel it first".to_owned()));

@@ -1,9 +1,9 @@
 //! Submitting: check everything, then start a run or go on with the one that has the same content.
 
-use rowcall_core::{Invalid, credits, reuse::recipe};
+use rowcall_core::{Invalid, credits, reuse::recipe, tools};
 use rowcall_proto::{
-    internal::Plan,
-    v1::{Disposition, RunState, SubmitRunRequest},
+    internal::{Plan, Progress},
+    v1::{Disposition, RunState, SubmitRunRequest, SubmitRunResponse},
 };
 
 use super::{
@@ -22,11 +22,11 @@ use crate::{
 };
 
 impl Api {
-    pub(super) async fn submit(&self, space: &str, request: &SubmitRunRequest) -> Result<(Stored, Disposition)> {
+    pub(super) async fn submit(&self, space: &str, request: &SubmitRunRequest) -> Result<SubmitRunResponse> {
         credits::check_amount("budget_microcredits", request.budget_microcredits.unwrap_or(0))?;
         let idempotency = Idempotency::new(space, &request.idempotency_key, request)?;
         let spec = proposal::required(&request.spec)?;
-        let proposal = self.propose(space, spec, &request.dataset_id, request.sample_rows).await?;
+        let proposal = self.propose(space, spec, &request.dataset_id, &request.references, request.sample_rows).await?;
         let earlier = runs::latest(&mut *self.shared.store.read().await?, space, &proposal.fingerprint).await?;
         if let Some(run) = earlier.filter(|_| !request.fresh) {
             self.catch_up(run).await?;
@@ -38,7 +38,8 @@ impl Api {
             Some(found) => found,
             None => {
                 let mut run = self.make(&mut locked, space, request, &proposal).await?;
-                let sources = proposal.sources(&mut locked.db, space, request.fresh).await?;
+                let buys_all = request.fresh || proposal.plan.has_tools();
+                let sources = proposal.sources(&mut locked.db, space, buys_all).await?;
                 if !sources.is_empty() {
                     // This takes too long to keep the lock, and the same request may come in meanwhile.
                     locked.commit().await?;
@@ -56,9 +57,17 @@ impl Api {
                 found.unwrap_or((run, Disposition::Started))
             }
         };
+        // An earlier run keeps the tools that it began with.
+        let tools = if run.progress.has_tools { runs::plan(&mut locked.db, run.id).await?.0.tools } else { Vec::new() };
         locked.commit().await?;
         self.shared.nudge.notify_one();
-        Ok((run, disposition))
+        let tools = tools.into_iter().map(|tool| tool.name).collect();
+        Ok(SubmitRunResponse {
+            run: Some(self.show(run)),
+            disposition: disposition.into(),
+            tools,
+            notes: proposal.notes,
+        })
     }
 
     /// Goes on with the run that the same request made earlier. `None` if it is to start a new one.
@@ -81,7 +90,7 @@ impl Api {
             Disposition::Started => return Ok(None),
             Disposition::Reused => {}
             _ => {
-                self.check_providers(&proposal.plan)?;
+                self.check_providers(&runs::plan(&mut locked.db, run.id).await?.0)?;
                 run.retry |= disposition == Disposition::Retried;
                 run.priority = request.priority.unwrap_or(run.priority);
                 self.set_going(&mut run, request.budget_microcredits)?;
@@ -105,9 +114,10 @@ impl Api {
         if request.budget_microcredits.is_none() {
             proposal.without_budget.clone()?;
         }
-        if proposal.dataset.is_some() {
+        let references = request.references.iter().map(|reference| &reference.dataset_id);
+        for dataset in references.chain(proposal.dataset.map(|_| &request.dataset_id)) {
             // It may have been deleted before the lock was taken.
-            find(&mut locked.db, space, &request.dataset_id).await?;
+            find(&mut locked.db, space, dataset).await?;
         }
         let run = Stored {
             id: ids::random(),
@@ -122,6 +132,7 @@ impl Api {
             budget: request.budget_microcredits,
             priority: request.priority.unwrap_or(0),
             owner: self.shared.owner().to_owned(),
+            progress: Progress { has_tools: plan.has_tools(), ..Progress::default() },
             ..Stored::default()
         };
         runs::insert(locked, &run, &proposal.fingerprint, &recipe(plan), spec, plan).await?;
@@ -135,7 +146,7 @@ impl Api {
     /// Before a stopped run goes on, gives it the answers that other runs have bought since it began.
     pub(super) async fn catch_up(&self, run: Stored) -> Result<()> {
         let is_done = run.standing.state == RunState::Finished && run.progress.failed == 0;
-        if is_done || !run.is_at_rest() || run.fresh || run.dataset.is_none() {
+        if is_done || !run.is_at_rest() || run.fresh || run.dataset.is_none() || run.progress.has_tools {
             return Ok(());
         }
         let mut db = self.shared.store.read().await?;
@@ -157,6 +168,14 @@ impl Api {
             };
             return Err(Invalid::new("model", format!("model `{}` cannot be called: {cause}", target.model)).into());
         }
+        for tool in plan.tools.iter().filter(|_| self.shared.folder.is_some()) {
+            let cause = match self.shared.unusable_providers.get(&tools::provider(&tool.source)) {
+                Some(cause) => cause,
+                None if self.shared.config.knows_tool(&tool.source) => continue,
+                None => "the configuration does not have it (see --config)",
+            };
+            return Err(Invalid::new("tools", format!("the run's tool `{}` is not set up: {cause}", tool.name)).into());
+        }
         Ok(())
     }
 }
@@ -170,7 +189,7 @@ fn dispose(earlier: &Stored, fresh: bool) -> Disposition {
         _ if fresh => Disposition::Started,
         RunState::Cancelled => Disposition::Resumed,
         _ if earlier.progress.failed > 0 => Disposition::Retried,
-        _ if earlier.dataset.is_some() => Disposition::Reused,
+        _ if earlier.dataset.is_some() && !earlier.progress.has_tools => Disposition::Reused,
         _ => Disposition::Started,
     }
 }

@@ -1,5 +1,8 @@
 //! Storing an uploaded table, in chunks. It stays hidden until its `end` has come, and is removed if that never does.
 
+use std::collections::BTreeSet;
+
+use futures::{StreamExt, TryStreamExt, stream::BoxStream};
 use prost::{Message, encoding};
 use rowcall_core::{Invalid, limits};
 use rowcall_proto::{
@@ -12,13 +15,13 @@ use rowcall_proto::{
 use sha2::{Digest, Sha256};
 use tonic::Streaming;
 
-use super::{Api, Caller, Error, Result};
+use super::{Api, Caller, Error, Result, table_file};
 use crate::{
     ids,
     store::{
         self,
         datasets::{self, Chunk},
-        removal, spaces,
+        files, removal, spaces,
     },
 };
 
@@ -36,12 +39,16 @@ struct Chunker {
     open: Vec<u8>,
     open_rows: usize,
     full: Vec<Chunk>,
+    documents: i64,
+    /// Of the documents since the last write.
+    hashes: BTreeSet<String>,
 }
 
 impl Chunker {
     fn new(columns: &Columns) -> Self {
         let hash = Sha256::new_with_prefix(columns.encode_length_delimited_to_vec());
-        Self { columns: columns.names.len(), hash, rows: 0, bytes: 0, open: Vec::new(), open_rows: 0, full: Vec::new() }
+        let (rows, bytes, open, open_rows, full, documents, hashes) = Default::default();
+        Self { columns: columns.names.len(), hash, rows, bytes, open, open_rows, full, documents, hashes }
     }
 
     fn push(&mut self, row: &Row) -> Result<()> {
@@ -51,6 +58,11 @@ impl Chunker {
             let message = format!("the dataset is larger than the limit of {} GiB", limits::UPLOAD_BYTES >> 30);
             return Err(Invalid::new("rows", message).into());
         }
+        self.documents += row.documents.len() as i64;
+        if self.documents > limits::DOCUMENTS {
+            return Err(Invalid::new("rows", format!("a dataset has at most {} documents", limits::DOCUMENTS)).into());
+        }
+        self.hashes.extend(row.documents.iter().map(|document| document.sha256.clone()));
         // Field 1 of `Rows`, so that the chunk decodes as one.
         encoding::message::encode(1, row, &mut self.open);
         self.open_rows += 1;
@@ -68,45 +80,55 @@ impl Chunker {
     }
 }
 
+/// A table on its way in.
+pub struct Table {
+    pub columns: Columns,
+    pub rows: BoxStream<'static, Result<Vec<Row>>>,
+    pub read_as: String,
+}
+
 impl Api {
     pub(super) async fn upload(&self, caller: &Caller, mut parts: Streaming<UploadDatasetRequest>) -> Result<Dataset> {
         let Part::Header(header) = next_part(&mut parts).await? else {
             return Err(Invalid::new("header", "an upload starts with its header").into());
         };
         limits::check_name("name", &header.name)?;
-        limits::check_columns(&header.columns)?;
-        let id = ids::random();
+        let (id, mut read_as) = (ids::random(), String::new());
+        let storing = async {
+            let mut table = match &header.file {
+                Some(file) => table_file::read(&header.name, file, parts, &self.threads).await?,
+                None => sent_as_rows(&header, parts),
+            };
+            read_as = std::mem::take(&mut table.read_as);
+            self.store_rows(&caller.space, id, &header, table).await
+        };
         let outcome = tokio::select! {
-            outcome = self.store_rows(&caller.space, id, header, parts) => outcome,
+            outcome = storing => outcome,
             error = self.turned_away(caller) => Err(error),
         };
         if !outcome.as_ref().is_ok_and(|stored| stored.id == id) {
             // If this fails too, upkeep does it later.
             self.discard(&caller.space, id).await.ok();
         }
-        Ok(outcome?.dataset)
+        Ok(Dataset { read_as, ..outcome?.dataset })
     }
 
-    async fn store_rows(
-        &self,
-        space: &str,
-        id: i64,
-        header: Header,
-        mut parts: Streaming<UploadDatasetRequest>,
-    ) -> Result<datasets::Stored> {
-        let store = &self.shared.store;
-        let columns = Columns { names: header.columns };
-        datasets::begin(&mut *store.read().await?, id, space, &header.name, &columns).await?;
-        let mut chunker = Chunker::new(&columns);
-        loop {
-            match next_part(&mut parts).await? {
-                Part::Rows(rows) => rows.rows.iter().try_for_each(|row| chunker.push(row))?,
-                Part::End(_) => break,
-                Part::Header(_) => return Err(Invalid::new("header", "an upload has one header").into()),
-            }
+    async fn store_rows(&self, space: &str, id: i64, header: &Header, mut table: Table) -> Result<datasets::Stored> {
+        let (store, columns) = (&self.shared.store, &table.columns);
+        limits::check_columns(&columns.names)?;
+        if columns.types.len() > columns.names.len() || columns.types.concat().len() > limits::HEADER_BYTES {
+            return Err(
+                Invalid::new("column_types", "there are more column_types than columns, or they are too long").into()
+            );
+        }
+        datasets::begin(&mut *store.read().await?, id, space, &header.name, columns).await?;
+        let mut chunker = Chunker::new(columns);
+        while let Some(rows) = table.rows.try_next().await? {
+            rows.iter().try_for_each(|row| chunker.push(row))?;
             if chunker.full.len() >= CHUNKS_PER_WRITE {
                 let mut db = store.write().await?;
                 datasets::append(&mut db, id, std::mem::take(&mut chunker.full)).await?;
+                files::add_uses(&mut db, space, id, std::mem::take(&mut chunker.hashes)).await?;
                 db.commit().await.map_err(store::Error::from)?;
             }
         }
@@ -114,9 +136,20 @@ impl Api {
         let fingerprint = chunker.hash.finalize();
 
         let mut locked = spaces::lock(store, space).await?;
+        if chunker.documents > 0 {
+            files::add_uses(&mut locked.db, space, id, chunker.hashes).await?;
+            if let Some(sha256) = files::missing(&mut locked, id).await? {
+                return Err(Invalid::new(
+                    "rows",
+                    format!("a row refers to the file {sha256}, which has not been uploaded"),
+                )
+                .into());
+            }
+            files::settle_uses(&mut locked, id).await?;
+        }
         if datasets::find(&mut locked.db, space, &fingerprint).await?.is_none() {
             datasets::append(&mut locked.db, id, chunker.full).await?;
-            datasets::reveal(&mut locked, id, &fingerprint, chunker.rows).await?;
+            datasets::reveal(&mut locked, id, &fingerprint, chunker.rows, chunker.documents).await?;
         }
         let stored =
             datasets::find(&mut locked.db, space, &fingerprint).await?.ok_or(store::Error::Missing("the upload"))?;
@@ -129,12 +162,26 @@ impl Api {
         let mut locked = spaces::lock(&self.shared.store, space).await?;
         removal::hide_dataset(&mut locked, id, Some(i64::MAX)).await?;
         locked.commit().await?;
-        Ok(removal::purge(&self.shared.store).await?)
+        Ok(self.shared.purge().await?)
     }
 }
 
+fn sent_as_rows(header: &Header, mut parts: Streaming<UploadDatasetRequest>) -> Table {
+    let rows = async_stream::try_stream! {
+        loop {
+            match next_part(&mut parts).await? {
+                Part::Rows(rows) => yield rows.rows,
+                Part::End(_) => break,
+                _ => Err(Invalid::new("rows", "after a header with columns come `rows`, and then the `end`"))?,
+            }
+        }
+    };
+    let columns = Columns { names: header.columns.clone(), types: header.column_types.clone() };
+    Table { columns, rows: rows.boxed(), read_as: String::new() }
+}
+
 /// A stream that the client cancels reads as one that has ended, so only `end` says that the table is whole.
-async fn next_part(parts: &mut Streaming<UploadDatasetRequest>) -> Result<Part> {
+pub async fn next_part(parts: &mut Streaming<UploadDatasetRequest>) -> Result<Part> {
     let part = parts.message().await?.and_then(|request| request.part);
     part.ok_or_else(|| Error::from(Invalid::new("end", "the upload stopped before its `end`, so nothing was stored")))
 }

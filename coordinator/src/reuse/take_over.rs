@@ -55,8 +55,7 @@ async fn write(store: &Store, plan: &Plan, run: &runs::Stored, rows: BTreeMap<i6
         if before.stepped & bit != 0 && own.0 != Some(page) {
             own = (Some(page), journal::steps(&mut locked.db, run.id, page..=page).await?);
         }
-        let mut all: Vec<Step> =
-            own.1.iter().filter(|step| step.row == row && step.failure.is_empty()).cloned().collect();
+        let mut all: Vec<Step> = own.1.iter().filter(|step| step.row == row && step.is_answer()).cloned().collect();
         answers.drain(..all.len().min(answers.len()));
         if answers.is_empty() {
             continue;

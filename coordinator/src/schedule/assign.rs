@@ -29,10 +29,12 @@ impl Schedule<'_> {
                 purse.held = purse.held.saturating_add(run.held);
             }
         }
-        let used: HashSet<&str> = self.runs.values().flat_map(|run| &run.lanes).map(String::as_str).collect();
+        let lanes = self.runs.values().flat_map(|run| run.plan.tools.iter().map(|tool| &tool.lane).chain(&run.lanes));
+        let used: HashSet<&str> = lanes.map(String::as_str).collect();
         self.fleet.keep_lanes(|lane| used.contains(lane));
         self.choose_targets(accounts, &mut purses, now);
         let reserved = self.reserve_workers(now);
+        self.assign_calls(accounts, &mut purses, &reserved, now);
         let mut lanes: BTreeMap<String, Vec<&mut Run>> = BTreeMap::new();
         for run in self.runs.values_mut().filter(|run| run.is_running() && run.is_current(accounts)) {
             lanes.entry(run.lanes[run.target].clone()).or_default().push(run);
@@ -108,10 +110,9 @@ impl Schedule<'_> {
         let mut reserved = HashMap::new();
         for run in self.runs.values_mut().filter(|run| run.is_running()) {
             run.unpark(now);
-            if run.suspects.is_empty() {
-                continue;
-            }
-            let mut able: Vec<_> = self.fleet.able(&run.plan.targets[run.target].provider).collect();
+            let Some(row) = run.suspects.front() else { continue };
+            let tool = run.jobs[row].next_tool(&run.plan).map(|tool| &run.tool_providers[tool]);
+            let mut able: Vec<_> = self.fleet.able(tool.unwrap_or(&run.plan.targets[run.target].provider)).collect();
             able.sort_by_key(|&(id, leased)| (leased, id));
             for &(id, leased) in able.iter().take(run.suspects.len().min(able.len().div_ceil(2))) {
                 reserved.entry(id).or_insert((run.id, leased == 0));
@@ -181,15 +182,22 @@ fn take_turns(
 }
 
 impl Run {
+    /// Why the next job to be unparked waits, if that is for a tool.
+    fn tool_setback(&self) -> Option<&str> {
+        let job = self.jobs.get(&self.parked.first()?.1)?;
+        job.next_tool(&self.plan).map(|_| self.last_tool_setback.as_str())
+    }
+
     /// What holds the run up, for people.
     fn describe(&self, wait: Wait, model: &Model, is_crowded_out: bool, now: i64) -> String {
         let reason = match (wait, model.recent_setback(now)) {
             (Wait::Holds, _) => "waiting for credits that calls in flight hold",
             (_, Some(setback)) => setback,
             (Wait::Pace(reason), _) => reason,
+            _ if !self.tool_wait.is_empty() => &self.tool_wait,
             _ if !self.suspects.is_empty() => "running rows one at a time, to find the one that kills workers",
             _ if self.leased > 0 => "",
-            _ if !self.parked.is_empty() => model.last_setback(),
+            _ if !self.parked.is_empty() => self.tool_setback().unwrap_or(model.last_setback()),
             _ if is_crowded_out => "waiting for a worker: each is set aside for rows that may kill workers",
             _ if self.next_job(false).is_some() => "waiting for its turn: the model is busy with other runs",
             _ => "",

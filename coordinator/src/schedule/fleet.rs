@@ -4,16 +4,17 @@ use std::collections::{BTreeMap, HashMap};
 
 use rowcall_proto::{
     QUEUE_VERSION,
-    internal::{Heartbeat, Order},
+    internal::{Heartbeat, Order, Toolkit},
 };
 
-use super::run::Job;
+use super::job::Job;
 
 pub struct Fleet {
     term: i64,
     /// The number of the last order.
     orders: i64,
     workers: BTreeMap<i64, Worker>,
+    has_new_toolkit: bool,
 }
 
 #[derive(Default)]
@@ -26,6 +27,8 @@ pub struct Worker {
     /// Its letters up to this one are all here.
     pub recorded: i64,
     providers: HashMap<String, u32>,
+    toolkit: Option<Toolkit>,
+    pub toolkit_version: u64,
     draining: bool,
     /// It holds a suspect job, and gets no other.
     is_alone: bool,
@@ -58,7 +61,7 @@ impl Worker {
 
 impl Fleet {
     pub fn new(term: i64) -> Self {
-        Self { term, orders: 0, workers: BTreeMap::new() }
+        Self { term, orders: 0, workers: BTreeMap::new(), has_new_toolkit: false }
     }
 
     pub fn hear_of(&mut self, id: i64, now: i64) -> &mut Worker {
@@ -86,6 +89,12 @@ impl Fleet {
         worker.recorded = worker.recorded.max(heartbeat.recorded);
         worker.draining |= heartbeat.draining;
         worker.providers.clone_from(&heartbeat.providers);
+        if let Some(toolkit) =
+            heartbeat.toolkit.as_ref().filter(|_| heartbeat.toolkit_version != worker.toolkit_version)
+        {
+            (worker.toolkit, worker.toolkit_version) = (Some(toolkit.clone()), heartbeat.toolkit_version);
+            self.has_new_toolkit = true;
+        }
         let was_greeted = worker.is_greeted;
         worker.is_greeted = heartbeat.term == self.term && heartbeat.order > worker.known_since_order;
         if worker.is_greeted && !was_greeted {
@@ -103,33 +112,62 @@ impl Fleet {
     }
 
     pub fn forget(&mut self, id: i64) {
-        self.workers.remove(&id);
+        self.has_new_toolkit |= self.workers.remove(&id).is_some_and(|worker| worker.toolkit.is_some());
     }
 
-    pub fn lease(&mut self, lane: &str, job: &mut Job) {
-        job.after_order = self.orders;
+    /// What the last workers had stays known when they are gone, since they may have been scaled to zero.
+    pub fn take_toolkit(&mut self) -> Option<Toolkit> {
+        let kits = std::mem::take(&mut self.has_new_toolkit).then(|| self.workers.values())?;
+        let mut all = kits.filter_map(|worker| worker.toolkit.clone()).reduce(|mut all, kit| {
+            let known = |source: &String| all.tools.iter().any(|tool| tool.source == *source);
+            let new: Vec<_> = kit.tools.into_iter().filter(|tool| !known(&tool.source)).collect();
+            all.tools.extend(new);
+            all.faults.extend(kit.faults);
+            all
+        })?;
+        all.faults.retain(|source, _| all.tools.iter().all(|tool| tool.source != *source));
+        Some(all)
+    }
+
+    /// `lanes` has one entry for each call that the lease is for.
+    pub fn lease(&mut self, lanes: &[&str], job: &mut Job) {
+        (job.after_order, job.leased_bytes) = (self.orders, job.size.after(&job.steps).bytes);
         let Some(worker) = self.workers.get_mut(&job.stored.worker) else { return };
         worker.is_alone |= job.is_suspect();
-        let is_inherited = !worker.is_greeted;
-        let lane = match worker.lanes.get_mut(lane) {
-            Some(lane) => lane,
-            None => worker.lanes.entry(lane.to_owned()).or_default(),
-        };
-        lane.leased += 1;
-        lane.leased_bytes += job.size.bytes;
-        if is_inherited {
-            // What share an earlier leader gave it is not known.
-            lane.ceiling = lane.leased;
+        for &lane in lanes {
+            let lane = match worker.lanes.get_mut(lane) {
+                Some(lane) => lane,
+                None => worker.lanes.entry(lane.to_owned()).or_default(),
+            };
+            lane.leased += 1;
+            lane.leased_bytes += job.leased_bytes;
+            if !worker.is_greeted {
+                // What share an earlier leader gave it is not known.
+                lane.ceiling = lane.leased;
+            }
         }
     }
 
-    pub fn release(&mut self, lane: &str, job: &Job) {
+    pub fn release(&mut self, lanes: &[&str], job: &Job) {
         let Some(worker) = self.workers.get_mut(&job.stored.worker) else { return };
         worker.is_alone &= !job.is_suspect();
-        if let Some(lane) = worker.lanes.get_mut(lane) {
-            lane.leased -= 1;
-            lane.leased_bytes -= job.size.bytes;
+        for &lane in lanes {
+            if let Some(lane) = worker.lanes.get_mut(lane) {
+                lane.leased -= 1;
+                lane.leased_bytes -= job.leased_bytes;
+            }
         }
+    }
+
+    /// The workers that do not hold a suspect job.
+    pub fn sharing(&self) -> impl Iterator<Item = i64> {
+        self.workers.iter().filter(|(_, worker)| !worker.is_alone).map(|(&id, _)| id)
+    }
+
+    /// How many more calls of a tool a worker would take on.
+    pub fn room(&self, worker: i64, provider: &str, lane: &str) -> usize {
+        let leased = |worker: &Worker| worker.lanes.get(lane).map_or(0, |lane| lane.leased);
+        self.workers.get(&worker).map_or(0, |worker| worker.capacity(provider).saturating_sub(leased(worker)))
     }
 
     /// The workers that can call `provider` and may take a job, each with how many jobs it holds.

@@ -4,16 +4,16 @@ use std::collections::HashSet;
 
 use rowcall_proto::internal::{Heartbeat, Leases, Renewal};
 
-use super::Schedule;
+use super::{Schedule, job::Calls};
 
 impl Schedule<'_> {
     pub(super) fn answer_heartbeat(&mut self, id: i64, heartbeat: Heartbeat) {
         let Some(worker) = self.fleet.note_heartbeat(id, &heartbeat) else { return };
         let has_all_letters = worker.recorded >= heartbeat.sent;
-        let (is_greeted, leased) = (worker.is_greeted, worker.leased());
+        let (is_greeted, leased, toolkit_version) = (worker.is_greeted, worker.leased(), worker.toolkit_version);
         if heartbeat.leaving && has_all_letters && heartbeat.held.is_empty() {
             for run in self.runs.values_mut() {
-                run.take_back(&mut self.fleet, |job| job.stored.worker == id);
+                run.take_back(&mut self.fleet, Calls::Unmade, |job| job.stored.worker == id);
             }
             return self.fleet.forget(id);
         }
@@ -33,7 +33,7 @@ impl Schedule<'_> {
             // The worker has read past their order, does not hold them, and has reported no end: it never got them.
             let held: HashSet<(i64, i64)> = held.into_iter().map(|(run, row, _)| (run, row)).collect();
             for (&run_id, run) in &mut self.runs {
-                run.take_back(&mut self.fleet, |job| {
+                run.take_back(&mut self.fleet, Calls::Unmade, |job| {
                     job.stored.worker == id
                         && job.after_order < heartbeat.order
                         && !held.contains(&(run_id, job.stored.row))
@@ -41,7 +41,8 @@ impl Schedule<'_> {
             }
         }
         let revoked = Leases::gather(revoked);
-        let renewal = Renewal { heartbeat_sent_at: heartbeat.sent_at, revoked, resend: !has_all_letters };
+        let renewal =
+            Renewal { heartbeat_sent_at: heartbeat.sent_at, revoked, resend: !has_all_letters, toolkit_version };
         self.fleet.order(id, |order| order.renewal = Some(renewal));
     }
 

@@ -1,4 +1,4 @@
-//! What the leader knows of one model, whichever runs use it.
+//! What the leader knows of one model or of one lane of tools, whichever runs use it.
 
 use rowcall_core::{
     config::Config,
@@ -22,6 +22,11 @@ impl Model {
         let model = config.models.get(name).cloned().unwrap_or_default();
         let governor = Governor::new(model.concurrency(), config.rates(&model));
         Self { governor, timeout_seconds: model.timeout_seconds(), paced_until: 0, setback: None }
+    }
+
+    /// A tool's deadline is in its run's plan.
+    pub fn of_tool(config: &Config, source: &str) -> Self {
+        Self { governor: config.tool_governor(source), timeout_seconds: 0, paced_until: 0, setback: None }
     }
 
     pub fn count_setback(&mut self, ticket: &Ticket, ending: &Ending, now: i64) {

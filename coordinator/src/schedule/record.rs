@@ -1,4 +1,4 @@
-//! What a report changes, and what follows the loss of a worker.
+//! What the report of a model call changes, and what follows the loss of a worker.
 
 use std::collections::HashMap;
 
@@ -10,8 +10,9 @@ use rowcall_proto::{
 
 use super::{
     fleet::Fleet,
+    job::{Calls, Job},
     model::Model,
-    run::{Job, Run},
+    run::Run,
 };
 use crate::store::runs::Standing;
 
@@ -40,20 +41,10 @@ impl Streak {
 }
 
 impl Run {
-    /// A report that is repeated, superseded or ahead of a lost one changes nothing.
-    pub(super) fn record(
-        &mut self,
-        worker: i64,
-        report: Report,
-        fleet: &mut Fleet,
-        models: &mut HashMap<String, Model>,
-        now: i64,
-    ) {
+    /// The report must name the job's lease.
+    pub(super) fn record(&mut self, report: Report, fleet: &mut Fleet, models: &mut HashMap<String, Model>, now: i64) {
         let Some(job) = self.jobs.get_mut(&report.row) else { return };
-        let steps_before = report.steps_before as usize;
-        if job.stored.worker != worker || job.stored.attempt != report.attempt || steps_before > job.steps.len() {
-            return;
-        }
+        let (steps_before, has_step) = (report.steps_before as usize, report.step.is_some());
         let target = job.target();
         let Some(model) = models.get_mut(&self.lanes[target]) else { return };
         model.governor.count_quotas(&job.ticket, &report.quotas);
@@ -62,14 +53,10 @@ impl Run {
             model.governor.count_unmade();
         }
         if let Some(mut step) = report.step.filter(|_| steps_before == job.steps.len()) {
-            step.row = report.row;
             if self.lanes.len() > 1 {
                 step.model.clone_from(&self.plan.targets[target].model);
             }
-            step.charged_microcredits = step.charged_microcredits.clamp(0, job.stored.hold);
-            job.stored.hold -= step.charged_microcredits;
-            (job.stored.tries, job.stored.setbacks) = (0, 0);
-            job.steps.push(step.clone());
+            job.add_step(&mut step);
             let used = Load { calls: 1, input_tokens: step.input_tokens, output_tokens: step.output_tokens };
             model.governor.count_answer(&job.ticket, used, step.duration_microseconds as f64 / 1e3, now);
             if report.ending.is_none() {
@@ -77,14 +64,18 @@ impl Run {
             }
             self.fallback.count_answer(target);
             self.answered_attempts[target] = self.answered_attempts[target].max(report.attempt);
-            if step.failure.is_empty() {
+            if step.is_answer() || (step.failure.is_empty() && self.streak.kind.is_none()) {
                 self.streak.rows = 0;
             }
             self.journal(step);
         }
         if let Some(ending) = report.ending
-            && let Some(job) = self.release(report.row, fleet)
+            && let Some(mut job) = self.release(report.row, 0, fleet)
         {
+            if has_step || ending.outcome() != Outcome::HandedBack {
+                // Its worker outlived a call.
+                job.stored.lost_leases = 0;
+            }
             self.end_attempt(job, Ending { reason: one_line(&ending.reason), ..ending }, model, now);
         }
     }
@@ -92,10 +83,6 @@ impl Run {
     fn end_attempt(&mut self, mut job: Job, ending: Ending, model: &mut Model, now: i64) {
         self.progress.unconfirmed += i64::from(ending.unconfirmed);
         let is_first_setback = job.stored.setbacks == 0;
-        if ending.outcome() != Outcome::HandedBack {
-            // Its worker outlived a call.
-            job.stored.lost_leases = 0;
-        }
         match ending.outcome() {
             Outcome::Done => self.end(output::result(job.stored.row, job.steps, None)),
             Outcome::HandedBack | Outcome::Unspecified => self.queue(job),
@@ -153,7 +140,8 @@ impl Run {
         }
     }
 
-    pub(super) fn fail(&mut self, job: Job, reason: String) {
+    pub(super) fn fail(&mut self, mut job: Job, reason: String) {
+        self.close_doubts(&mut job);
         self.end(output::result(job.stored.row, job.steps, Some(reason)));
     }
 
@@ -169,15 +157,18 @@ impl Run {
     }
 
     /// A worker that died may have made all of a job's calls without a report of them getting out.
-    pub(super) fn count_lost_calls(&mut self, job: &Job) {
-        self.progress.unconfirmed += job::answers_left(&self.plan, &job.steps);
+    pub(super) fn lost_calls(&self, job: &Job) -> i64 {
+        match job.stored.calls {
+            0 => job::answers_left(&self.plan, &job.steps),
+            calls => job.pending(&self.plan, calls).filter(|&(_, tool)| self.plan.tools[tool].price > 0).count() as i64,
+        }
     }
 
     /// Takes back the jobs of a worker that died.
     pub(super) fn lose_worker(&mut self, worker: i64, fleet: &mut Fleet) {
         for row in self.leased_rows(|job| job.stored.worker == worker) {
-            let Some(mut job) = self.release(row, fleet) else { continue };
-            self.count_lost_calls(&job);
+            self.progress.unconfirmed += self.lost_calls(&self.jobs[&row]);
+            let Some(mut job) = self.release(row, 0, fleet) else { continue };
             if job.is_suspect() {
                 self.fail(job, "each worker that took this row died, the last one with no other job".to_owned());
             } else {
@@ -188,10 +179,10 @@ impl Run {
     }
 
     /// Queues again the leased jobs that `chosen` picks, and says how many they were.
-    pub(super) fn take_back(&mut self, fleet: &mut Fleet, chosen: impl Fn(&Job) -> bool) -> i64 {
-        let rows = self.leased_rows(chosen);
+    pub(super) fn take_back(&mut self, fleet: &mut Fleet, calls: Calls, chosen: impl Fn(&Job) -> bool) -> i64 {
+        let (rows, unmade) = (self.leased_rows(chosen), if matches!(calls, Calls::Unmade) { u64::MAX } else { 0 });
         for &row in &rows {
-            if let Some(job) = self.release(row, fleet) {
+            if let Some(job) = self.release(row, unmade, fleet) {
                 self.queue(job);
             }
         }

@@ -6,16 +6,15 @@ use bytes::Bytes;
 use prost::Message;
 use rowcall_core::{
     fallback::Fallback,
-    governor::Ticket,
     job::{self, Size},
-    output,
+    output, tools,
 };
 use rowcall_proto::{
     internal::{self, Jobs, Plan, Progress},
     v1::{Row, RowResult, RowStatus, RunState, Step},
 };
 
-use super::{fleet::Fleet, record::Streak};
+use super::{fleet::Fleet, job::Job, record::Streak};
 use crate::{
     clock,
     page::{self, Masks},
@@ -29,9 +28,6 @@ use crate::{
 /// Rows that are read ahead take at most this much, and one more chunk.
 const BACKLOG_BYTES: usize = 8 << 20;
 
-/// After losing this many workers, a job is run by itself. If it loses one more, it is what kills them.
-pub const LOST_LEASES_TO_SUSPECT: u32 = 2;
-
 /// Consecutive rows of a run, with what the store knows of them.
 pub struct Slice {
     pub after_row: i64,
@@ -44,34 +40,6 @@ pub struct Slice {
 impl Slice {
     pub fn last_row(&self) -> i64 {
         self.after_row + self.rows.len() as i64
-    }
-}
-
-pub struct Job {
-    pub stored: internal::Job,
-    pub cells: Vec<String>,
-    pub steps: Vec<Step>,
-    /// Of a call that is no repair.
-    pub size: Size,
-    /// The first attempt whose call was forbidden, or 0.
-    pub forbidden_attempt: i64,
-    /// Of its call in flight.
-    pub ticket: Ticket,
-    /// The order that carries its lease is the first after this one.
-    pub after_order: i64,
-}
-
-impl Job {
-    pub fn is_leased(&self) -> bool {
-        self.stored.worker != 0
-    }
-
-    pub fn target(&self) -> usize {
-        self.stored.target as usize
-    }
-
-    pub fn is_suspect(&self) -> bool {
-        self.stored.lost_leases >= LOST_LEASES_TO_SUSPECT
     }
 }
 
@@ -99,6 +67,13 @@ pub struct Run {
     /// By target, the latest attempt whose call was answered.
     pub(super) answered_attempts: Vec<i64>,
     pub(super) last_turn: u64,
+    /// By tool: what workers call its source, and the rows that have given up on it since it last answered.
+    pub(super) tool_providers: Vec<String>,
+    pub(super) tool_failures: Vec<u32>,
+    pub(super) last_tool_turn: u64,
+    /// For people: what its tool calls wait for.
+    pub(super) tool_wait: String,
+    pub(super) last_tool_setback: String,
 
     pub(super) progress: Progress,
     pub(super) held: i64,
@@ -106,9 +81,11 @@ pub struct Run {
     /// The store's count. Where that is 0, leases in the run's pages died with their owner.
     saved_leases: i64,
 
-    /// By row. Each is leased, or is in exactly one of the next three.
+    /// By row. Each is leased, or is in exactly one of the next four.
     pub(super) jobs: BTreeMap<i64, Job>,
     pub(super) ready: VecDeque<i64>,
+    /// Those whose next step is a tool call, by the first tool of its lane.
+    pub(super) calling: BTreeMap<usize, VecDeque<i64>>,
     pub(super) suspects: VecDeque<i64>,
     /// By time, then row.
     pub(super) parked: BTreeSet<(i64, i64)>,
@@ -136,6 +113,11 @@ impl Run {
             lanes: plan.targets.iter().map(|target| format!("{}/{}", target.provider, target.model)).collect(),
             fallback: Fallback::new(plan.targets.len()),
             answered_attempts: vec![0; plan.targets.len()],
+            tool_providers: plan.tools.iter().map(|tool| tools::provider(&tool.source)).collect(),
+            tool_failures: vec![0; plan.tools.len()],
+            last_tool_turn: 0,
+            tool_wait: String::new(),
+            last_tool_setback: "waiting to try a tool again".to_owned(),
             target: 0,
             rows: stored.rows,
             plan,
@@ -153,6 +135,7 @@ impl Run {
             saved_leases: stored.leased,
             jobs: BTreeMap::new(),
             ready: VecDeque::new(),
+            calling: BTreeMap::new(),
             suspects: VecDeque::new(),
             parked: BTreeSet::new(),
             backlog: VecDeque::new(),
@@ -228,9 +211,9 @@ impl Run {
                 continue;
             }
             if job.is_leased() {
-                self.count_lost_calls(&job);
+                self.progress.unconfirmed += self.lost_calls(&job);
             }
-            (job.stored.worker, job.stored.hold) = (0, 0);
+            job.end_lease(&self.plan, 0);
             self.queue(job);
         }
     }
@@ -246,11 +229,9 @@ impl Run {
             let job = job::cells(&self.plan, cells).map(|cells| Job {
                 stored: internal::Job { row, ..internal::Job::default() },
                 size: Size::of(&self.plan, &cells),
-                ticket: Ticket::default(),
                 cells,
                 steps: steps.remove(&row).unwrap_or_default(),
-                forbidden_attempt: 0,
-                after_order: 0,
+                ..Job::default()
             });
             (row, job)
         };
@@ -280,7 +261,14 @@ impl Run {
         match job.stored {
             internal::Job { parked_until: 1.., row, .. } => drop(self.parked.insert((job.stored.parked_until, row))),
             internal::Job { row, .. } if job.is_suspect() => self.suspects.push_back(row),
-            internal::Job { row, .. } => self.ready.push_back(row),
+            internal::Job { row, .. } => match job.next_tool(&self.plan) {
+                Some(tool) => {
+                    let tools = &self.plan.tools;
+                    let first = tools.iter().position(|other| other.lane == tools[tool].lane).unwrap_or(tool);
+                    self.calling.entry(first).or_default().push_back(row);
+                }
+                None => self.ready.push_back(row),
+            },
         }
         self.put(job);
     }
@@ -298,13 +286,14 @@ impl Run {
         self.parked.first().map(|&(time, _)| time)
     }
 
-    /// Takes a leased job from its worker, and gives back its hold. The caller queues or ends it.
-    pub(super) fn release(&mut self, row: i64, fleet: &mut Fleet) -> Option<Job> {
+    /// Takes a leased job from its worker, and gives back its hold. The caller queues or ends it. `unmade` are the
+    /// tool calls that are known not to have been carried out.
+    pub(super) fn release(&mut self, row: i64, unmade: u64, fleet: &mut Fleet) -> Option<Job> {
         let mut job = self.jobs.remove(&row)?;
-        fleet.release(&self.lanes[job.target()], &job);
+        fleet.release(&job.lanes(&self.plan, &self.lanes), &job);
         self.leased -= 1;
         self.held -= job.stored.hold;
-        (job.stored.worker, job.stored.hold) = (0, 0);
+        job.end_lease(&self.plan, unmade);
         Some(job)
     }
 
@@ -322,6 +311,7 @@ impl Run {
         self.masks_of(step.row).stepped |= page::bit(step.row);
         self.held -= step.charged_microcredits;
         self.progress.charged += step.charged_microcredits;
+        self.progress.files += step.files().len() as i64;
         self.new_steps.push(step);
     }
 
@@ -349,18 +339,22 @@ impl Run {
     /// Adds all that has changed to `batch`.
     pub(super) fn save(&mut self, batch: &mut Batch, at_rest: bool, now: i64) {
         let run = self.id;
-        for target in &self.plan.targets {
-            let steps = self.new_steps.iter().filter(|step| step.model.is_empty() || step.model == target.model);
-            let (calls, amount) =
-                steps.fold((0, 0), |(calls, amount), step| (calls + 1, amount + step.charged_microcredits));
-            if calls > 0 {
-                let (space, model) = (self.space.clone(), target.model.clone());
-                batch.charges.push(Charge { space, run, day: now / clock::DAY, kind: "model", model, calls, amount });
-            }
+        let mut sums: BTreeMap<(&'static str, &str), (i64, i64)> = BTreeMap::new();
+        for step in &self.new_steps {
+            let sum = sums.entry(match &step.tool_result {
+                Some(result) => ("tool", &result.name),
+                None if step.model.is_empty() => ("model", &self.plan.targets[0].model),
+                None => ("model", &step.model),
+            });
+            let (calls, amount) = sum.or_default();
+            (*calls, *amount) = (*calls + 1, *amount + step.charged_microcredits);
         }
         if let calls @ 1.. = self.progress.unconfirmed - self.saved_progress.unconfirmed {
-            let (space, day) = (self.space.clone(), now / clock::DAY);
-            batch.charges.push(Charge { space, run, day, kind: "unconfirmed", model: String::new(), calls, amount: 0 });
+            sums.insert(("unconfirmed", ""), (calls, 0));
+        }
+        for ((kind, name), (calls, amount)) in sums {
+            let (space, day, name) = (self.space.clone(), now / clock::DAY, name.to_owned());
+            batch.charges.push(Charge { space, run, day, kind, name, calls, amount });
         }
         batch.journal(run, &mut self.progress, self.new_steps.drain(..), self.new_results.drain(..));
         self.progress.started_through = self.backlog.front().map_or(self.read_through, |job| job.stored.row - 1);

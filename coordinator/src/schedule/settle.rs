@@ -2,7 +2,7 @@
 
 use rowcall_proto::v1::{PauseCause, RunState};
 
-use super::{fleet::Fleet, run::Run};
+use super::{fleet::Fleet, job::Calls, run::Run};
 use crate::store::runs::Standing;
 
 /// Milliseconds that a cancelled run's calls get to finish.
@@ -15,7 +15,7 @@ impl Run {
     /// Gives the run's new standing, if it stops now.
     pub(super) fn settle(&mut self, fleet: &mut Fleet, now: i64) -> Option<Standing> {
         if self.state == RunState::Cancelled && now - self.stopped_at >= CANCEL_GRACE {
-            self.progress.unconfirmed += self.take_back(fleet, |_| true);
+            self.progress.unconfirmed += self.take_back(fleet, Calls::Unknown, |_| true);
         }
         let standing = match self.state {
             RunState::Running => self.reason_to_stop()?,

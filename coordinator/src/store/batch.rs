@@ -100,7 +100,8 @@ pub struct Charge {
     pub run: i64,
     pub day: i64,
     pub kind: &'static str,
-    pub model: String,
+    /// Of the model or the tool.
+    pub name: String,
     pub calls: i64,
     pub amount: i64,
 }
@@ -164,8 +165,8 @@ pub async fn write(db: &mut Db, batch: &Batch) -> Result<()> {
         SET calls = charges.calls + excluded.calls, amount = charges.amount + excluded.amount",
         7,
         &batch.charges,
-        |query, Charge { space, run, day, kind, model, calls, amount }| {
-            query.bind(space).bind(run).bind(day).bind(*kind).bind(model).bind(calls).bind(amount)
+        |query, Charge { space, run, day, kind, name, calls, amount }| {
+            query.bind(space).bind(run).bind(day).bind(*kind).bind(name).bind(calls).bind(amount)
         },
     );
     let queries: Vec<_> = runs.chain(stops).chain(pages).chain(steps).chain(results).chain(charges).collect();

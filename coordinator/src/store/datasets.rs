@@ -25,18 +25,19 @@ pub struct Chunk {
 macro_rules! datasets_where {
     ($rest:literal) => {
         concat!(
-            "SELECT id, serial, fingerprint, name, column_names, row_count, created_at FROM datasets
+            "SELECT id, serial, fingerprint, name, column_names, row_count, document_count, created_at FROM datasets
             WHERE space = $1 AND fingerprint IS NOT NULL AND ",
             $rest
         )
     };
 }
 
-fn stored(record: (i64, i64, Vec<u8>, String, Vec<u8>, i64, i64)) -> Result<Stored> {
-    let (id, serial, fingerprint, name, columns, row_count, created_at) = record;
-    let columns = Columns::decode(&*columns)?.names;
-    let create_time = clock::timestamp(created_at);
-    let dataset = Dataset { id: ids::Kind::Dataset.show(id), name, columns, row_count, create_time };
+fn stored(record: (i64, i64, Vec<u8>, String, Vec<u8>, i64, i64, i64)) -> Result<Stored> {
+    let (id, serial, fingerprint, name, columns, row_count, document_count, created_at) = record;
+    let Columns { names: columns, types: column_types } = Columns::decode(&*columns)?;
+    let (create_time, read_as) = (clock::timestamp(created_at), String::new());
+    let shown = ids::Kind::Dataset.show(id);
+    let dataset = Dataset { id: shown, name, columns, column_types, row_count, document_count, create_time, read_as };
     Ok(Stored { id, serial, fingerprint, dataset })
 }
 
@@ -77,9 +78,9 @@ pub async fn append(db: &mut Db, id: i64, chunks: Vec<Chunk>) -> Result<()> {
     Ok(())
 }
 
-pub async fn reveal(locked: &mut Locked, id: i64, fingerprint: &[u8], rows: i64) -> Result<()> {
-    let text = "UPDATE datasets SET fingerprint = $1, row_count = $2, serial = $3 WHERE id = $4";
-    sql!(text, fingerprint, rows, locked.serial, id).execute(&mut *locked.db).await?;
+pub async fn reveal(locked: &mut Locked, id: i64, fingerprint: &[u8], rows: i64, documents: i64) -> Result<()> {
+    let text = "UPDATE datasets SET fingerprint = $1, row_count = $2, document_count = $3, serial = $4 WHERE id = $5";
+    sql!(text, fingerprint, rows, documents, locked.serial, id).execute(&mut *locked.db).await?;
     Ok(())
 }
 

@@ -5,7 +5,7 @@ use sqlx::{AssertSqlSafe, Connection, Executor};
 use super::{Db, Error, Result};
 
 /// Only ever append: a released migration has run on users' data.
-const MIGRATIONS: [&str; 1] = [include_str!("../../migrations/0001.sql")];
+const MIGRATIONS: [&str; 2] = [include_str!("../../migrations/0001.sql"), include_str!("../../migrations/0002.sql")];
 
 /// Compressing these would cost Postgres more time than all else that it does for a row.
 const POSTGRES_STORAGE: &str = "ALTER TABLE chunks ALTER data SET STORAGE EXTERNAL;

@@ -110,6 +110,11 @@ pub async fn get(db: &mut Db, space: &str, id: i64) -> Result<Option<Stored>> {
     Ok(all(db, sql!(runs_where!("space = $1 AND id = $2"), space, id)).await?.pop())
 }
 
+/// A run that workers may hold jobs of, in whichever space.
+pub async fn get_active(db: &mut Db, id: i64) -> Result<Option<Stored>> {
+    Ok(all(db, sql!(runs_where!("active = 1 AND id = $1"), id)).await?.pop())
+}
+
 pub async fn latest(db: &mut Db, space: &str, fingerprint: &[u8]) -> Result<Option<Stored>> {
     let text = runs_where!("space = $1 AND fingerprint = $2 ORDER BY serial DESC LIMIT 1");
     Ok(all(db, sql!(text, space, fingerprint)).await?.pop())
@@ -176,6 +181,10 @@ pub async fn insert(
     .await?;
     let text = "INSERT INTO plans VALUES ($1, $2, $3)";
     sql!(text, run.id, spec.encode_to_vec(), plan.encode_to_vec()).execute(&mut *locked.db).await?;
+    for port in plan.ports.iter().filter(|port| !port.is_primary) {
+        let text = "INSERT INTO run_references VALUES ($1, $2) ON CONFLICT DO NOTHING";
+        sql!(text, run.id, port.dataset).execute(&mut *locked.db).await?;
+    }
     Ok(())
 }
 

@@ -1,4 +1,5 @@
-use rowcall_testkit::outside::{Gate, Monday, Response};
+use rowcall_testkit::Gate;
+use rowcall_testkit::outside::{Monday, Response};
 
 use super::*;
 

@@ -8,7 +8,8 @@ use http_body_util::Full;
 use hyper::HeaderMap;
 use hyper::http::request::Parts;
 use serde_json::Value;
-use tokio::sync::watch;
+
+use crate::Gate;
 
 #[derive(Clone, Debug)]
 pub struct Request {
@@ -65,20 +66,6 @@ fn decode(text: &str) -> String {
     String::from_utf8(bytes).expect("a query is UTF-8")
 }
 
-/// Keeps back responses until it is opened.
-#[derive(Clone, Default)]
-pub struct Gate(watch::Sender<bool>);
-
-impl Gate {
-    pub fn new() -> Self {
-        Self::default()
-    }
-
-    pub fn open(&self) {
-        self.0.send_replace(true);
-    }
-}
-
 #[derive(Clone, Default)]
 pub struct Response {
     /// None hangs up.
@@ -125,7 +112,7 @@ impl Response {
 
     pub(super) async fn deliver(self) -> io::Result<hyper::Response<Full<Bytes>>> {
         if let Some(gate) = &self.gate {
-            gate.0.subscribe().wait_for(|open| *open).await.expect("the gate holds its own sender");
+            gate.opened().await;
         }
         let mut response = hyper::Response::builder().status(self.status.ok_or(io::ErrorKind::ConnectionAborted)?);
         for (name, value) in self.headers {

@@ -14,7 +14,8 @@ use std::sync::{Arc, Mutex, Weak};
 use serde_json::{Value, json};
 
 use super::server::{Meter, Over, lock};
-use super::{Gate, Request, Response, Server, variables};
+use super::{Request, Response, Server, variables};
+use crate::Gate;
 pub use boards::Item;
 use boards::{Boards, Refusal};
 use graphql::Operation;

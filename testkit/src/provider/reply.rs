@@ -187,7 +187,7 @@ impl Gate {
         self.0.send_replace(true);
     }
 
-    pub(super) async fn opened(&self) {
+    pub(crate) async fn opened(&self) {
         self.0.subscribe().wait_for(|open| *open).await.expect("the gate holds its own sender");
     }
 }

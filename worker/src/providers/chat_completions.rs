@@ -1,13 +1,14 @@
 //! OpenAI's chat completions, and the servers that copy it.
 
-use rowcall_core::providers::{OutputLimitField, Provider, Service};
-use rowcall_proto::v1::Sampling;
+use rowcall_core::providers::{OutputLimitField, Provider, Service, Wire};
+use rowcall_proto::{internal::Tool, v1::Sampling};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::{
-    Call, Model, structured,
-    wire::{self, Answer, Content, End, Fields, Reading, Turn},
+    Call, Model, structured, tool_calls,
+    turns::{Asked, Exchange, Format, Turn},
+    wire::{self, Answer, End, Fields, Reading},
 };
 use crate::prompt::Part;
 
@@ -40,6 +41,8 @@ struct Message {
     #[serde(default)]
     content: Value,
     refusal: Option<String>,
+    #[serde(default)]
+    tool_calls: Value,
 }
 
 #[derive(Default, Deserialize)]
@@ -84,15 +87,39 @@ pub fn set_schema(fields: &mut Fields, service: Service, schema: &Value) -> bool
     is_whole && !matches!(service, Service::Ollama | Service::Vllm | Service::LlamaCpp)
 }
 
+pub fn tool(tool: &Tool) -> Value {
+    json!({"type": "function", "function": tool_calls::describe(tool, "parameters")})
+}
+
 pub fn request<'a>(model: &'a Model, call: &'a Call<'_>) -> Request<'a> {
-    let system = Content::of(&call.prompt.system, part).map(|content| Turn { role: "system", content });
     let seed =
         model.plan.sampling.as_ref().and_then(|sampling| sampling.seed).map(|seed| seed.wrapping_add(call.answers));
-    Request {
-        fields: &model.fields,
-        seed,
-        messages: system.into_iter().chain(wire::turns(&call.prompt, part)).collect(),
+    let format = Format { wire: Wire::ChatCompletions, part, tell };
+    Request { fields: &model.fields, seed, messages: format.turns(model, &call.prompt) }
+}
+
+fn tell(calls: &[Exchange<'_>]) -> Vec<Value> {
+    calls.iter().map(|call| json!({"role": "tool", "tool_call_id": call.id, "content": call.marked_text()})).collect()
+}
+
+/// The body is read a second time, since only a turn with tool calls is needed whole.
+fn asked(body: &[u8]) -> serde_json::Result<Asked> {
+    let (mut asked, mut reply) = (Asked::default(), serde_json::from_slice::<Value>(body)?);
+    let Some(Value::Object(mut turn)) = reply.pointer_mut("/choices/0/message").map(Value::take) else {
+        return Ok(asked);
+    };
+    turn.retain(|name, value| !value.is_null() || name == "content");
+    turn.entry("role").or_insert("assistant".into());
+    for call in
+        turn.get_mut("tool_calls").and_then(Value::as_array_mut).into_iter().flatten().filter(|it| it.is_object())
+    {
+        let id = asked.id(&mut call["id"]);
+        let mut function = call["function"].as_object().cloned().unwrap_or_default();
+        asked.add(id, &mut function);
+        (call["type"], call["function"]) = ("function".into(), function.into());
     }
+    asked.keep_turn(Wire::ChatCompletions, &[turn.into()]);
+    Ok(asked)
 }
 
 fn part(part: &Part<'_>) -> Value {
@@ -147,6 +174,7 @@ pub fn read(body: &[u8]) -> serde_json::Result<Reading> {
             _ => String::new(),
         },
         end,
+        asked: if message.tool_calls.get(0).is_some() { asked(body)? } else { Asked::default() },
         input_tokens,
         cached_input_tokens: wire::count(&usage.prompt_tokens_details["cached_tokens"])
             .or(wire::count(&usage.prompt_cache_hit_tokens)),

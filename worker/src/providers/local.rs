@@ -6,6 +6,7 @@ use std::{
 };
 
 use indicatif::MultiProgress;
+use rowcall_core::conversation::Past;
 use rowcall_local_models::{AnswerError, LocalModel, Request};
 use rowcall_proto::{
     internal::{Ending, Outcome},
@@ -14,7 +15,7 @@ use rowcall_proto::{
 use tokio_util::sync::CancellationToken;
 
 use super::{Call, Model, timed_out};
-use crate::prompt::Part;
+use crate::prompt::{Part, repair};
 
 pub struct Local {
     bars: MultiProgress,
@@ -30,8 +31,8 @@ impl Local {
         let (bars, loaded, name) = (self.bars.clone(), self.loaded.clone(), model.target.model_id.clone());
         let text = |parts: &[Part<'_>]| parts.iter().map(Part::text).collect::<String>();
         let (system, mut prompt, timeout) = (text(&call.prompt.system), text(&call.prompt.user), call.timeout);
-        if let Some((answer, fault)) = &call.prompt.repair {
-            prompt.extend(["\n\n", answer, "\n\n", fault]);
+        if let Some(Past::Unfit(step)) = call.prompt.history.last() {
+            prompt.extend(["\n\n", &step.text, "\n\n", &repair(step)]);
         }
         let max_output_tokens = model.plan.max_output_tokens as u32;
         // The first answer is the model's likeliest. Later ones are sampled, or they would all be the same.

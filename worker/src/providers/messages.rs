@@ -1,13 +1,19 @@
 //! Anthropic's Messages.
 
-use rowcall_proto::v1::Sampling;
+use rowcall_core::providers::Wire;
+use rowcall_proto::{
+    internal::Tool,
+    v1::{Sampling, ToolCall},
+};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use super::{
     Call, Model,
     structured::Closed,
-    wire::{self, Answer, Content, End, Fields, Reading, Turn},
+    tool_calls,
+    turns::{Asked, Content, Exchange, Format, Turn},
+    wire::{self, Answer, End, Fields, Reading},
 };
 use crate::prompt::Part;
 
@@ -40,8 +46,35 @@ pub fn version(model: &Model) -> (&'static str, &'static str) {
 }
 
 pub fn request<'a>(model: &'a Model, call: &'a Call<'_>) -> Request<'a> {
-    let (system, messages) = (Content::of(&call.prompt.system, part), wire::turns(&call.prompt, part).collect());
-    Request { fields: &model.fields, system, messages }
+    let messages = Format { wire: Wire::Messages, part, tell }.turns(model, &call.prompt);
+    Request { fields: &model.fields, system: Content::of(&call.prompt.system, part), messages }
+}
+
+pub fn tool(tool: &Tool) -> Value {
+    tool_calls::describe(tool, "input_schema")
+}
+
+fn tell(calls: &[Exchange<'_>]) -> Vec<Value> {
+    let result = |call: &Exchange<'_>| json!({"type": "tool_result", "tool_use_id": call.id, "content": call.text, "is_error": call.is_error});
+    vec![json!({"role": "user", "content": Value::from_iter(calls.iter().map(result))})]
+}
+
+fn asked(blocks: &[Value]) -> Asked {
+    let mut asked = Asked::default();
+    if blocks.iter().any(|block| block["type"] == "tool_use") {
+        let mut blocks = blocks.to_vec();
+        for block in blocks.iter_mut().filter(|block| block["type"] == "tool_use") {
+            let (id, name) = (asked.id(&mut block["id"]), block["name"].as_str().unwrap_or_default().to_owned());
+            let arguments = block["input"].as_str().map_or_else(|| block["input"].to_string(), str::to_owned);
+            block["name"] = tool_calls::plain(&name).into();
+            if !block["input"].is_object() {
+                block["input"] = json!({});
+            }
+            asked.calls.push(ToolCall { id, name, arguments, error: String::new() });
+        }
+        asked.keep_turn(Wire::Messages, &[json!({"role": "assistant", "content": blocks})]);
+    }
+    asked
 }
 
 fn part(part: &Part<'_>) -> Value {
@@ -66,9 +99,10 @@ pub fn read(body: &[u8]) -> serde_json::Result<Reading> {
     let Some(blocks) = message["content"].as_array() else { return Ok(Reading::Nothing) };
     let text: String =
         blocks.iter().filter(|block| block["type"] == "text").filter_map(|block| block["text"].as_str()).collect();
-    let details = &message["stop_details"];
+    let (details, asked) = (&message["stop_details"], asked(blocks));
     let end = match message["stop_reason"].as_str() {
         None | Some("end_turn" | "stop_sequence") => End::Whole,
+        Some("tool_use") if !asked.calls.is_empty() => End::Whole,
         Some("max_tokens" | "model_context_window_exceeded") => End::CutOff,
         Some("refusal") if details["category"].is_string() => End::Filtered,
         Some("refusal") => End::Refused(details["explanation"].as_str().unwrap_or(&text).to_owned()),
@@ -81,6 +115,7 @@ pub fn read(body: &[u8]) -> serde_json::Result<Reading> {
     Ok(Reading::Answer(Answer {
         text,
         end,
+        asked,
         input_tokens,
         cached_input_tokens: cached,
         output_tokens: count("output_tokens"),

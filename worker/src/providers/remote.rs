@@ -43,8 +43,19 @@ impl Remote {
             Wire::Responses => responses::set(&mut fields, &sampling, limit),
             Wire::Messages => messages::set(&mut fields, &sampling, limit),
         }
+        let tools = plan.tools.iter().map(match wire {
+            Wire::ChatCompletions => chat_completions::tool,
+            Wire::Responses => responses::tool,
+            Wire::Messages => messages::tool,
+        });
+        fields.set("tools", plan.has_tools().then(|| Value::from_iter(tools)));
+        if plan.has_tools() && wire == Wire::Responses {
+            responses::carry_reasoning(&mut fields, &target.model_id);
+        }
+        // The others hold every turn to the schema, and so leave no way to call a tool, or refuse to have both.
+        let takes_both = matches!(service, Service::OpenAi | Service::Azure | Service::Anthropic);
         let shows_schema = schema.is_some_and(|schema| !match wire {
-            _ if target.schema_in_prompt => false,
+            _ if target.schema_in_prompt || (plan.has_tools() && !takes_both) => false,
             Wire::ChatCompletions => chat_completions::set_schema(&mut fields, service, &schema.value),
             Wire::Responses => responses::set_schema(&mut fields, &schema.value),
             Wire::Messages => messages::set_schema(&mut fields, &schema.value),
@@ -115,7 +126,7 @@ fn step(answer: Answer, call: &Call<'_>) -> Step {
     Step {
         input_tokens: count(answer.input_tokens, call.prompt.text_bytes()),
         cached_input_tokens: count(answer.cached_input_tokens, 0),
-        output_tokens: count(answer.output_tokens, answer.text.len()),
+        output_tokens: count(answer.output_tokens, answer.text.len().max(answer.asked.raw_turn.len())),
         truncated: matches!(answer.end, End::CutOff),
         failure: match answer.end {
             End::Whole | End::CutOff => String::new(),
@@ -124,6 +135,8 @@ fn step(answer: Answer, call: &Call<'_>) -> Step {
             End::Unfinished(word) => format!("the provider stopped the answer early: {}", one_line(&word)),
         },
         text: answer.text,
+        tool_calls: answer.asked.calls,
+        raw_turn: answer.asked.raw_turn,
         ..Step::default()
     }
 }

@@ -1,12 +1,14 @@
 //! OpenAI's Responses.
 
-use rowcall_proto::v1::Sampling;
+use rowcall_core::providers::Wire;
+use rowcall_proto::{internal::Tool, v1::Sampling};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use super::{
-    Call, Model, structured,
-    wire::{self, Answer, Content, End, Fields, Reading, Turn},
+    Call, Model, structured, tool_calls,
+    turns::{Asked, Exchange, Format, Turn},
+    wire::{self, Answer, End, Fields, Reading},
 };
 use crate::prompt::Part;
 
@@ -34,8 +36,40 @@ pub fn set_schema(fields: &mut Fields, schema: &Value) -> bool {
 }
 
 pub fn request<'a>(model: &'a Model, call: &'a Call<'_>) -> Request<'a> {
-    let system = Content::of(&call.prompt.system, part).map(|content| Turn { role: "system", content });
-    Request { fields: &model.fields, input: system.into_iter().chain(wire::turns(&call.prompt, part)).collect() }
+    let input = Format { wire: Wire::Responses, part, tell }.turns(model, &call.prompt);
+    Request { fields: &model.fields, input }
+}
+
+pub fn tool(tool: &Tool) -> Value {
+    let mut described = tool_calls::describe(tool, "parameters");
+    (described["type"], described["strict"]) = ("function".into(), false.into());
+    described
+}
+
+/// Nothing is stored with the provider, so an agent has to carry its reasoning itself. The GPT-4 family has none.
+pub fn carry_reasoning(fields: &mut Fields, model_id: &str) {
+    if !model_id.starts_with("gpt-4") {
+        fields.0.entry("include").or_insert(json!(["reasoning.encrypted_content"]));
+    }
+}
+
+fn tell(calls: &[Exchange<'_>]) -> Vec<Value> {
+    let output =
+        |call: &Exchange<'_>| json!({"type": "function_call_output", "call_id": call.id, "output": call.marked_text()});
+    calls.iter().map(output).collect()
+}
+
+fn asked(output: &[Value]) -> Asked {
+    let mut asked = Asked::default();
+    if output.iter().any(|item| item["type"] == "function_call") {
+        let mut output = output.to_vec();
+        for item in output.iter_mut().filter(|item| item["type"] == "function_call") {
+            let id = asked.id(&mut item["call_id"]);
+            item.as_object_mut().into_iter().for_each(|function| asked.add(id.clone(), function));
+        }
+        asked.keep_turn(Wire::Responses, &output);
+    }
+    asked
 }
 
 fn part(part: &Part<'_>) -> Value {
@@ -69,6 +103,7 @@ pub fn read(body: &[u8]) -> serde_json::Result<Reading> {
     Ok(Reading::Answer(Answer {
         text: parts().filter_map(|part| part["text"].as_str()).collect(),
         end,
+        asked: asked(output),
         input_tokens: wire::count(&usage["input_tokens"]),
         cached_input_tokens: wire::count(&usage["input_tokens_details"]["cached_tokens"]),
         output_tokens: wire::count(&usage["output_tokens"]),

@@ -5,45 +5,9 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 use rowcall_proto::v1::Sampling;
-use serde::Serialize;
 use serde_json::{Map, Value};
 
-use crate::prompt::{Part, Prompt};
-
-#[derive(Serialize)]
-pub struct Turn<'a> {
-    pub role: &'static str,
-    pub content: Content<'a>,
-}
-
-#[derive(Serialize)]
-#[serde(untagged)]
-pub enum Content<'a> {
-    Text(&'a str),
-    Parts(Vec<Value>),
-}
-
-/// How a format writes a part.
-pub type WritePart = fn(&Part<'_>) -> Value;
-
-impl<'a> Content<'a> {
-    /// Plain text where that will do, since some servers take nothing else.
-    pub fn of(parts: &'a [Part<'_>], write: WritePart) -> Option<Self> {
-        match parts {
-            [] => None,
-            [Part::Text(text)] => Some(Self::Text(text)),
-            _ => Some(Self::Parts(parts.iter().map(write).collect())),
-        }
-    }
-}
-
-/// All turns after the system's.
-pub fn turns<'a>(prompt: &'a Prompt<'_>, write: WritePart) -> impl Iterator<Item = Turn<'a>> {
-    let user = Content::of(&prompt.user, write).unwrap_or(Content::Text(""));
-    let repair = prompt.repair.iter().flat_map(|(answer, fault)| [("assistant", *answer), ("user", fault)]);
-    let repair = repair.map(|(role, text)| Turn { role, content: Content::Text(text) });
-    [Turn { role: "user", content: user }].into_iter().chain(repair)
-}
+use super::turns::Asked;
 
 #[derive(Default)]
 pub struct Fields(pub Map<String, Value>);
@@ -87,6 +51,7 @@ pub enum Reading {
 pub struct Answer {
     pub text: String,
     pub end: End,
+    pub asked: Asked,
     /// The cached ones too.
     pub input_tokens: Option<i64>,
     pub cached_input_tokens: Option<i64>,

@@ -1,0 +1,140 @@
+//! Giving an agent's plan its tools and ports. All that can be wrong with them is refused here, before any call.
+
+use std::{collections::BTreeSet, time::Duration};
+
+use rowcall_core::{
+    Invalid, limits, names, one_line,
+    schema::Schema,
+    tools::{self, Binding},
+};
+use rowcall_proto::{
+    internal::{Effect, Plan, Port, Tool, Toolkit},
+    v1::{CustomTool, PromptSpec, Reference},
+};
+use rowcall_services::{Reach, check_custom};
+use tokio::time::{Instant, sleep};
+
+use super::{Api, Result, datasets::find};
+use crate::store::{datasets, toolkit};
+
+/// What the model calls the primary dataset.
+const PRIMARY: &str = "dataset";
+/// How long a new cluster's first worker gets to say which tools it has, without and with MCP servers to start.
+const PATIENCE: [Duration; 2] = [Duration::from_secs(5), Duration::from_secs(60)];
+
+impl Api {
+    /// The tools that workers have. Of those that take time to ask, only `wanted` need be there.
+    pub(super) async fn toolkit(&self, wanted: BTreeSet<String>) -> Result<Toolkit> {
+        if self.shared.folder.is_some() {
+            return Ok((self.shared.tools)(wanted).await);
+        }
+        let wants_servers = wanted.iter().any(|source| tools::mcp_server(source).is_some());
+        let deadline = Instant::now() + PATIENCE[usize::from(wants_servers)];
+        loop {
+            let stored = toolkit::get(&mut *self.shared.store.read().await?).await?;
+            if stored.is_some() || Instant::now() > deadline {
+                // With no worker yet, this process's own configuration and variables stand in for one.
+                let mut toolkit = match stored {
+                    Some(stored) => stored,
+                    None => (self.shared.tools)(BTreeSet::new()).await,
+                };
+                for source in wanted.into_iter().filter(|it| toolkit.tools.iter().all(|tool| tool.source != *it)) {
+                    toolkit.faults.entry(source).or_insert_with(|| "no worker has said that it has it".to_owned());
+                }
+                return Ok(toolkit);
+            }
+            sleep(Duration::from_millis(100)).await;
+        }
+    }
+
+    /// Gives what there is to say of tools that are off.
+    pub(super) async fn equip(
+        &self,
+        space: &str,
+        spec: &PromptSpec,
+        primary: Option<&datasets::Stored>,
+        references: &[Reference],
+        plan: &mut Plan,
+    ) -> Result<Vec<String>> {
+        let Some(choice) = spec.tools.as_ref().filter(|_| spec.has_tools()) else {
+            let message = "only tools can read `references`: turn them on, as with `tools: [search_documents]`";
+            return if references.is_empty() {
+                Ok(Vec::new())
+            } else {
+                Err(Invalid::new("references", message).into())
+            };
+        };
+        plan.ports = self.ports(space, primary, references).await?;
+        plan.token = format!("{:032x}", rand::random::<u128>());
+        let custom = choice.custom.iter().take(limits::TOOLS + 1).map(|tool| self.custom_tool(space, tool));
+        let custom = custom.collect::<Result<_>>()?;
+        let (config, has_primary) = (&self.shared.config, primary.is_some());
+        let toolkit = &self.toolkit(tools::sources_wanted(config, space, Some(choice), has_primary)).await?;
+        let has_references = !references.is_empty();
+        let binding = Binding { config, toolkit, space, per_row: plan.per_row, has_primary, has_references };
+        plan.tools = binding.bind(choice, custom)?;
+        Ok(binding.notes())
+    }
+
+    async fn ports(
+        &self,
+        space: &str,
+        primary: Option<&datasets::Stored>,
+        references: &[Reference],
+    ) -> Result<Vec<Port>> {
+        if references.len() > limits::REFERENCES {
+            return Err(
+                Invalid::new("references", format!("a run has at most {} references", limits::REFERENCES)).into()
+            );
+        }
+        let port = |name: String, stored: &datasets::Stored, is_primary| {
+            let (columns, rows) = (stored.dataset.columns.clone(), stored.dataset.row_count);
+            Port { name, dataset: stored.id, is_primary, columns, rows, documents: stored.dataset.document_count }
+        };
+        let mut ports = Vec::from_iter(primary.map(|stored| port(PRIMARY.to_owned(), stored, true)));
+        for reference in references {
+            limits::check_name("references", &reference.port)?;
+            let name = names::tidy(&reference.port);
+            if name.is_empty() || ports.iter().any(|port| port.name.to_lowercase() == name.to_lowercase()) {
+                let message =
+                    format!("`{name}` cannot name a reference: each needs its own name, and the input is `{PRIMARY}`");
+                return Err(Invalid::new("references", message).into());
+            }
+            ports.push(port(
+                name,
+                &find(&mut *self.shared.store.read().await?, space, &reference.dataset_id).await?,
+                false,
+            ));
+        }
+        Ok(ports)
+    }
+
+    fn custom_tool(&self, space: &str, custom: &CustomTool) -> Result<Tool> {
+        let config = &self.shared.config;
+        let invalid =
+            |fault: String| Invalid::new("tools", format!("the custom tool `{}`: {fault}", one_line(&custom.name)));
+        if !tools::is_plain_name(&custom.name) {
+            return Err(invalid("a `name` is 1 to 64 ASCII letters, digits, `-` or `_`".to_owned()).into());
+        }
+        let checked = Reach::public(&config.allow_addresses).and_then(|reach| check_custom(custom, &reach));
+        let checked = checked.map_err(invalid)?;
+        if !custom.parameters.is_empty() {
+            Schema::parse(&custom.parameters).map_err(|error| invalid(error.message))?;
+        }
+        let host = &checked.host;
+        if let Some(secret) = checked.secrets.iter().find(|secret| !config.allows_secret(secret, space, Some(host))) {
+            return Err(invalid(format!("the space has no secret `{}` for {host}", one_line(secret))).into());
+        }
+        Ok(Tool {
+            name: custom.name.clone(),
+            description: custom.description.clone(),
+            parameters: custom.parameters.clone(),
+            source: tools::CUSTOM.to_owned(),
+            effect: Effect::of(checked.changes_data, custom.honours_idempotency_key).into(),
+            custom: Some(custom.clone()),
+            lane: format!("{}:{space}:{host}", tools::CUSTOM),
+            secrets: checked.secrets,
+            ..Tool::default()
+        })
+    }
+}

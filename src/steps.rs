@@ -1,0 +1,92 @@
+//! A row's steps, for people and for programs.
+
+use anyhow::Result;
+use rowcall_core::{credits::Credits, one_line};
+use rowcall_proto::v1::{ExportStepsRequest, Run, SavedFile, Step, ToolCall};
+use serde_json::{Value, json};
+
+use crate::{client::Client, download, show};
+
+pub async fn of_row(client: &Client, run: &Run, row: i64) -> Result<Vec<Step>> {
+    let (mut steps, request) =
+        (Vec::new(), ExportStepsRequest { run_id: run.id.clone(), after_row: row - 1, last_row: row });
+    download::steps(client, request, |found| {
+        steps.extend_from_slice(found);
+        Ok(true)
+    })
+    .await?;
+    Ok(steps)
+}
+
+fn model<'a>(run: &'a Run, step: &'a Step) -> &'a str {
+    if step.model.is_empty() { &run.model } else { &step.model }
+}
+
+pub fn object(run: &Run, step: &Step) -> Value {
+    let (credits, seconds) = (show::credits(step.charged_microcredits), step.duration_microseconds as f64 / 1e6);
+    let file = |file: &SavedFile| json!({"name": file.name, "sha256": file.sha256, "size": file.size});
+    let call = |call: &ToolCall| json!({"name": call.name, "arguments": call.arguments, "error": call.error});
+    match &step.tool_result {
+        Some(result) => json!({
+            "tool": result.name,
+            "call": result.call,
+            "text": step.text,
+            "is_error": result.is_error,
+            "files": Value::from_iter(result.files.iter().map(file)),
+            "credits": credits,
+            "seconds": seconds,
+        }),
+        None => json!({
+            "model": model(run, step),
+            "reused": step.reused,
+            "text": step.text,
+            "tool_calls": Value::from_iter(step.tool_calls.iter().map(call)),
+            "truncated": step.truncated,
+            "failure": step.failure,
+            "input_tokens": step.input_tokens,
+            "cached_input_tokens": step.cached_input_tokens,
+            "output_tokens": step.output_tokens,
+            "credits": credits,
+            "seconds": seconds,
+        }),
+    }
+}
+
+/// `is_brief` cuts each text to one line.
+pub fn text(run: &Run, number: usize, step: &Step, is_brief: bool) -> String {
+    let shown = |text: &str| if is_brief { one_line(text) } else { text.to_owned() };
+    let seconds = step.duration_microseconds as f64 / 1e6;
+    let cost =
+        if step.reused { "reused".to_owned() } else { format!("credits: {}", Credits(step.charged_microcredits)) };
+    let what = match &step.tool_result {
+        Some(result) => format!("tool {}{}", result.name, if result.is_error { ", with an error" } else { "" }),
+        None => format!("{}; {} tokens in, {} out", model(run, step), step.input_tokens, step.output_tokens),
+    };
+    let mut lines = vec![format!("Step {number}: {what}; {seconds:.2} s; {cost}"), shown(&step.text)];
+    for call in &step.tool_calls {
+        lines.push(format!("[Tool Calling: {}] {}", one_line(&call.name), shown(&call.arguments)));
+        lines.extend((!call.error.is_empty()).then(|| format!("Not made: {}", call.error)));
+    }
+    lines.extend(step.files().iter().map(|file| format!("Saved: {}", one_line(&file.name))));
+    lines.extend((!step.failure.is_empty()).then(|| format!("No answer: {}", step.failure)));
+    lines.retain(|line| !line.is_empty());
+    show::printable(&lines.join("\n"))
+}
+
+/// Shows the steps of an agent that runs once, as they come.
+#[derive(Default)]
+pub struct Live {
+    shown: usize,
+}
+
+impl Live {
+    pub async fn show(&mut self, client: &Client, run: &Run) -> Result<()> {
+        if run.has_tools && run.rows == 1 && run.steps as usize > self.shown {
+            for step in of_row(client, run, 1).await?.iter().skip(self.shown) {
+                self.shown += 1;
+                show::note(text(run, self.shown, step, true));
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,218 @@
+//! One run's tools: making a call, and saying what came of it in the leader's terms.
+
+use std::{
+    sync::{Arc, OnceLock},
+    time::Duration,
+};
+
+use rowcall_core::{limits, tools};
+use rowcall_proto::{
+    internal::{CallToMake, Effect, Ending, Outcome, Pass, Plan, Tool, WriteFileRequest},
+    v1::{SavedFile, Step, ToolKind},
+};
+use rowcall_services::{Fault, File};
+use serde_json::Value;
+use tokio::time::{sleep, timeout};
+
+use super::Tools;
+use crate::{Link, job::Setting, providers::timed_out};
+
+/// A dataset or a file is asked for this often, a second apart, before the run pauses. The model is never left to
+/// answer without its data for a fault of ours.
+const OWN_TRIES: u32 = 20;
+
+pub struct Kit {
+    tools: Arc<Tools>,
+    link: Option<Link>,
+    pass: Pass,
+    plan: Plan,
+    /// By tool.
+    custom: Vec<OnceLock<Result<rowcall_services::Tool, String>>>,
+}
+
+/// What the model is told, as a result or as an error.
+type Told = Result<String, String>;
+
+impl Kit {
+    pub fn new(tools: Arc<Tools>, link: Option<Link>, run: i64, plan: Plan) -> Self {
+        let (pass, custom) =
+            (Pass { run, token: plan.token.clone() }, plan.tools.iter().map(|_| OnceLock::new()).collect());
+        Self { tools, link, pass, plan, custom }
+    }
+
+    /// A step is a call that was answered, even with an error. An ending that is `unconfirmed` may have been carried out.
+    pub async fn call(&self, call: &CallToMake, setting: &Setting) -> Result<Step, Ending> {
+        let tool = self.plan.tools.get(call.tool as usize).ok_or_else(|| blocked("the run has no such tool"))?;
+        let arguments: Value = serde_json::from_str(&call.arguments).unwrap_or_default();
+        let deadline = Duration::from_secs(tool.timeout_seconds.into());
+        // Before the deadline starts, so that a slow start leaves no write in doubt.
+        if let Some(server) = self.tools.servers.get(&tool.source)
+            && let Err(fault) = server.connect().await
+        {
+            return Err(Ending { unconfirmed: false, ..tell(from_mcp(fault)).map_or_else(|ending| ending, blocked) });
+        }
+        let (mut told, files) = match tools::kind(&tool.source) {
+            ToolKind::Dataset => {
+                (persist(setting, true, || self.call_inside(tool, &arguments, deadline)).await?, Vec::new())
+            }
+            _ => match timeout(deadline, self.call_outside(call, tool, arguments)).await {
+                Ok(Ok((text, files))) => (Ok(text), files),
+                Ok(Err(fault)) => (Err(tell(fault)?), Vec::new()),
+                Err(_) if tool.effect() == Effect::Reads => (Err(timed_out(deadline).reason), Vec::new()),
+                Err(_) => return Err(Ending { unconfirmed: true, ..timed_out(deadline) }),
+            },
+        };
+        let mut saved = Vec::new();
+        for file in files {
+            match self.save(file, setting).await {
+                Ok(file) => saved.push(file),
+                // The call has been made, and perhaps paid for, so it ends as a step whatever became of its file.
+                Err(cause) => told = Err(format!("the call was made, but its file could not be kept: {cause}")),
+            }
+        }
+        let mut step = Step::of_tool(call.call, &tool.name, told);
+        fit(&mut step.text, tool.max_result_bytes as usize);
+        step.tool_result.iter_mut().for_each(|result| result.files = std::mem::take(&mut saved));
+        Ok(Step { charged_microcredits: tool.price, ..step })
+    }
+
+    async fn call_outside(
+        &self,
+        call: &CallToMake,
+        tool: &Tool,
+        arguments: Value,
+    ) -> Result<(String, Vec<File>), Fault> {
+        if let Some(server) = self.tools.servers.get(&tool.source) {
+            let Value::Object(arguments) = arguments else {
+                return Err(Fault::Tell("the arguments are no object".into()));
+            };
+            let output = server.call(&tool.original, arguments).await.map_err(from_mcp)?;
+            return Ok((
+                output.text,
+                output.files.into_iter().map(|it| File { name: it.name, bytes: it.bytes }).collect(),
+            ));
+        }
+        let service = match &tool.custom {
+            Some(custom) => {
+                let made = self.custom[call.tool as usize].get_or_init(|| self.tools.custom(custom, &self.tools.reach));
+                made.as_ref().map_err(|fault| Fault::Blocked(fault.clone()))?
+            }
+            None => {
+                self.tools.services.get(&tool.source).ok_or_else(|| Fault::Blocked("the worker lacks it".into()))?
+            }
+        };
+        let max_bytes = tool.max_result_bytes as usize;
+        let output = service.call(&rowcall_services::Call { arguments: &arguments, key: &call.key, max_bytes }).await?;
+        Ok((output.text, output.file.into_iter().collect()))
+    }
+
+    /// A dataset tool. The outer error is a fault of ours.
+    async fn call_inside(&self, tool: &Tool, arguments: &Value, deadline: Duration) -> Result<Told, String> {
+        let (link, max_bytes) = (self.link()?, tool.max_result_bytes as usize);
+        if tool.source == tools::PYTHON {
+            let primary = self.plan.ports.iter().find(|port| port.is_primary).cloned().unwrap_or_default();
+            let shelf = self.tools.shelf(link, &primary, &self.pass);
+            let interpreter = shelf.interpreter(self.tools.sandbox().await?).await?;
+            return match interpreter.run(arguments["code"].as_str().unwrap_or_default(), deadline, max_bytes).await {
+                Ok(text) => Ok(Ok(text)),
+                Err(rowcall_sandbox::Fault::Tell(error)) => Ok(Err(error)),
+                Err(rowcall_sandbox::Fault::Retry(cause)) => Err(cause),
+            };
+        }
+        let ports = self
+            .plan
+            .ports
+            .iter()
+            .map(|port| (port.name.clone(), port.is_primary, self.tools.shelf(link, port, &self.pass)));
+        let (shelves, name, arguments) = (ports.collect::<Vec<_>>(), tool.source.clone(), arguments.clone());
+        let reading = tokio::task::spawn_blocking(move || {
+            let ports = shelves.iter().map(|(name, is_primary, shelf)| rowcall_documents::Port {
+                name,
+                is_primary: *is_primary,
+                dataset: &shelf.dataset,
+            });
+            rowcall_documents::call(&name, &arguments, &ports.collect::<Vec<_>>(), max_bytes)
+        });
+        match timeout(deadline, reading).await {
+            Ok(Ok(Ok(text))) => Ok(Ok(text)),
+            Ok(Ok(Err(rowcall_documents::Fault::Tell(error)))) => Ok(Err(error)),
+            Ok(Ok(Err(rowcall_documents::Fault::Retry(cause)))) => Err(cause),
+            Ok(Err(panic)) => Ok(Err(format!("a fault in rowcall: {panic}"))),
+            Err(_) => Ok(Err(timed_out(deadline).reason)),
+        }
+    }
+
+    async fn save(&self, File { name, bytes }: File, setting: &Setting) -> Result<SavedFile, String> {
+        if bytes.len() > limits::SAVED_FILE_BYTES {
+            return Err(format!("it is larger than the limit of {}", limits::mib(limits::SAVED_FILE_BYTES)));
+        }
+        let (link, request) =
+            (self.link()?, WriteFileRequest { pass: Some(self.pass.clone()), name, data: bytes.into() });
+        persist(setting, false, || link.save(request.clone())).await.map_err(|ending| ending.reason)
+    }
+
+    fn link(&self) -> Result<&Link, String> {
+        self.link.as_ref().ok_or_else(|| "the worker was started without --coordinator".to_owned())
+    }
+}
+
+fn blocked(reason: impl Into<String>) -> Ending {
+    Ending::new(Outcome::Blocked, reason)
+}
+
+/// Tries what needs a coordinator. While the leader is away too, no try is counted.
+async fn persist<T, F>(setting: &Setting, may_hand_back: bool, mut once: impl FnMut() -> F) -> Result<T, Ending>
+where
+    F: Future<Output = Result<T, String>>,
+{
+    let mut tries = 0;
+    loop {
+        let cause = match once().await {
+            Ok(value) => return Ok(value),
+            Err(cause) => cause,
+        };
+        tries += u32::from(setting.lease.is_valid());
+        if tries >= OWN_TRIES {
+            return Err(blocked(cause));
+        }
+        sleep(Duration::from_secs(1)).await;
+        if may_hand_back && !setting.may_go_on() {
+            return Err(Ending::new(Outcome::HandedBack, ""));
+        }
+    }
+}
+
+/// The error for the model, or else what the leader is to do.
+fn tell(fault: Fault) -> Result<String, Ending> {
+    Err(match fault {
+        Fault::Tell(error) => return Ok(error),
+        Fault::Throttled { reason, retry_after } => {
+            let retry_after = retry_after.map_or(0, |wait| wait.as_millis().clamp(1, u32::MAX.into()) as i64);
+            Ending { retry_after, ..Ending::new(Outcome::Throttled, reason) }
+        }
+        Fault::Retry(reason) => Ending::new(Outcome::Retry, reason),
+        Fault::Unsure(reason) => Ending { unconfirmed: true, ..Ending::new(Outcome::Retry, reason) },
+        Fault::Blocked(reason) => blocked(reason),
+    })
+}
+
+fn from_mcp(fault: rowcall_mcp::Fault) -> Fault {
+    match fault {
+        rowcall_mcp::Fault::Tell(error) => Fault::Tell(error),
+        rowcall_mcp::Fault::Throttled { reason, retry_after } => Fault::Throttled { reason, retry_after },
+        rowcall_mcp::Fault::Retry(reason) => Fault::Retry(reason),
+        rowcall_mcp::Fault::Unsure(reason) => Fault::Unsure(reason),
+        rowcall_mcp::Fault::Blocked(reason) => Fault::Blocked(reason),
+    }
+}
+
+/// Most tools keep within the limit by themselves, and say how to get the rest. Providers refuse an empty result.
+fn fit(text: &mut String, max_bytes: usize) {
+    if text.len() > max_bytes {
+        let note = format!("\n[cut off: the whole result has {} bytes]", text.len());
+        text.truncate(text.floor_char_boundary(max_bytes.saturating_sub(note.len())));
+        *text += &note;
+    } else if text.trim().is_empty() {
+        "(no output)".clone_into(text);
+    }
+}
