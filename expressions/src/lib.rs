@@ -1,0 +1,1 @@
+//! Users' expressions: CEL for conditions, and JavaScript for state.

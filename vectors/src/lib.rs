@@ -1,0 +1,1 @@
+//! Chunks of documents, and their nearest neighbours in SQLite and Postgres.

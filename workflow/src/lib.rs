@@ -1,0 +1,1 @@
+//! Workflow files, their checks, and the state machine that runs a row.
