@@ -1,0 +1,91 @@
+//! JavaScript for the values of state: JSON in, JSON out.
+//!
+//! Every code gets an engine of its own, with no I/O and no modules, so nothing that one code or
+//! tenant does is seen by another. Both functions need 1 MiB of free stack.
+
+mod engine;
+mod export;
+mod import;
+mod meter;
+
+use rquickjs::context::EvalOptions;
+use rquickjs::{Ctx, Function};
+use serde_json::{Map, Value};
+
+use self::engine::explain;
+use self::export::Exporter;
+use self::meter::Deadline;
+
+const MAX_CODE_BYTES: usize = 64 << 10;
+
+/// Checks the syntax, and runs nothing.
+pub fn check(code: &str) -> Result<(), String> {
+    engine::with(Deadline::start(), |ctx| as_function(ctx, code).map(drop))
+}
+
+/// The value of each code, or the index of the first that fails and why. Blocks; the codes
+/// share one limit of time and one of result size.
+pub fn run(codes: &[&str], globals: &Map<String, Value>) -> Result<Vec<Value>, (usize, String)> {
+    let deadline = Deadline::start();
+    let mut room = export::MAX_BYTES;
+    let mut results = Vec::new();
+    for (index, code) in codes.iter().enumerate() {
+        let result = engine::with(deadline, |ctx| evaluate(ctx, code, globals, &mut room));
+        results.push(result.map_err(|message| (index, message))?);
+    }
+    Ok(results)
+}
+
+fn evaluate(ctx: &Ctx, code: &str, globals: &Map<String, Value>, room: &mut usize) -> Result<Value, String> {
+    let source = as_function(ctx, code)?;
+    let failed = |error| explain(ctx, error);
+    let mut exporter = Exporter::new(ctx, room).map_err(failed)?;
+    // Other nodes' outputs can be large, and most codes name one or two.
+    let all = code.contains("globalThis");
+    let named = globals.iter().filter(|(name, _)| all || code.contains(*name));
+    import::define(&ctx.globals(), named).map_err(failed)?;
+    let function = eval(ctx, source).and_then(|value| value.get::<Function>());
+    let result = function.and_then(|function| function.call(()));
+    exporter.export(result.map_err(failed)?)
+}
+
+/// The source of a function that gives the code's value.
+fn as_function(ctx: &Ctx, code: &str) -> Result<String, String> {
+    if code.len() > MAX_CODE_BYTES {
+        return Err(format!("the code is longer than {MAX_CODE_BYTES} bytes"));
+    }
+    let expression = code.trim_end_matches(|c: char| c == ';' || c.is_whitespace());
+    if expression.is_empty() {
+        return Err("the code is empty".into());
+    }
+    // Each form is parsed in two kinds of brackets, so that a code cannot close its wrapper.
+    let as_expression = format!("(function(){{return({expression}\n)}})");
+    let Err(not_expression) = parse(ctx, &as_expression).and_then(|()| parse(ctx, &format!("[{expression}\n]"))) else {
+        return Ok(as_expression);
+    };
+    let as_body = format!("(function(){{{code}\n}})");
+    match parse(ctx, &as_body).and_then(|()| parse(ctx, &format!("({{f(){{{code}\n}}}})"))) {
+        Ok(()) => Ok(as_body),
+        Err(not_body) if code.contains("return") => Err(not_body),
+        Err(_) => Err(not_expression),
+    }
+}
+
+/// A script is parsed whole before its first statement runs, and this one's first ends it.
+fn parse(ctx: &Ctx, source: &str) -> Result<(), String> {
+    let Err(error) = eval(ctx, format!("throw 0;{source}")) else {
+        return Ok(());
+    };
+    let thrown = ctx.catch();
+    if thrown.is_int() {
+        return Ok(());
+    }
+    ctx.throw(thrown);
+    Err(explain(ctx, error))
+}
+
+fn eval<'js>(ctx: &Ctx<'js>, source: String) -> rquickjs::Result<rquickjs::Value<'js>> {
+    let mut options = EvalOptions::default();
+    options.strict = false;
+    ctx.eval_with_options(source, options)
+}
