@@ -59,6 +59,18 @@ need_servers() {
   need initdb postgresql postgresql@17 postgresql
 }
 
+# After need_servers. conda-forge comes first, because Ubuntu 24.04's pgvector is too old. It brings a Postgres of its
+# own, which is kept where only the tests that ask for pgvector find it. The others add it to the usual Postgres.
+need_pgvector() {
+  local prefix=$tools/off-path/pgvector major
+  [[ -x $prefix/bin/initdb ]] && return
+  has micromamba && micromamba create --yes --quiet --prefix "$prefix" --channel conda-forge postgresql pgvector && return
+  major=$(initdb --version | grep -oE '[0-9]+' | head -n 1)
+  [[ -f /usr/share/postgresql/$major/extension/vector.control ]] && return
+  with_apt "postgresql-$major-pgvector" && return
+  has brew && { brew list pgvector &>/dev/null || brew install pgvector; }
+}
+
 # Not put on PATH: the programs are in $venv/bin.
 need_python() {
   cmp -s requirements-dev.txt "$venv/requirements-dev.txt" && return

@@ -13,7 +13,7 @@ use tempfile::TempDir;
 
 use crate::{
     Fault, Parser,
-    catalog::Catalog,
+    catalog::{Catalog, Fit},
     document::Document,
     once::Once,
     search::Indexes,
@@ -74,6 +74,19 @@ impl Dataset {
             statistics: Once::default(),
             catalog: Once::default(),
             folder: Once::default(),
+        }
+    }
+
+    /// The text of the document with exactly this key, by page, slide or sheet. Where only some pages cannot be
+    /// read, they keep their places.
+    pub fn pages(&self, key: &str) -> Result<Vec<String>, Fault> {
+        let fits = self.catalog()?.fits(key);
+        let Some(&(_, entry)) = fits.iter().find(|(fit, _)| *fit == Fit::Exact) else {
+            return Err(Fault::Tell(format!("No file has the key \"{key}\".")));
+        };
+        match self.document(entry)? {
+            Ok(document) => Ok(document.texts()?),
+            Err(cause) => Err(Fault::Tell(format!("{key} cannot be read: {cause}."))),
         }
     }
 

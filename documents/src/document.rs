@@ -102,6 +102,20 @@ impl Document {
         Ok(self.pages.read_from(start)?.take((sheet.pages.end - start) as usize))
     }
 
+    /// The text of each page, slide or sheet. A text file or a table is one sheet.
+    pub fn texts(&self) -> io::Result<Vec<String>> {
+        let mut texts = self.pages_from(0)?.map(|page| Ok(page?.1.text));
+        if self.outline.sheets.is_empty() {
+            return texts.collect();
+        }
+        let whole = |sheet: &Sheet| {
+            // A workbook's header is also its first row.
+            let header = sheet.header.iter().filter(|_| sheet.name.is_none()).map(|header| Ok(format!("{header}\n")));
+            header.chain(texts.by_ref().take((sheet.pages.end - sheet.pages.start) as usize)).collect()
+        };
+        self.outline.sheets.iter().map(whole).collect()
+    }
+
     /// A place in words, such as `slide 3` or `sheet "Sales", row 12`.
     pub fn place(&self, page: u64, row: Option<u64>) -> String {
         let unit = self.outline.unit;

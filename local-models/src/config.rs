@@ -44,7 +44,7 @@ impl Config {
 fn parse(mut settings: Map<String, Value>) -> Result<llama::Config, Cause> {
     match settings.get("model_type").and_then(Value::as_str) {
         Some("llama") => {}
-        Some(other) => return Err(Cause::Architecture(other.to_owned())),
+        Some(other) => return Err(Cause::Architecture { found: other.to_owned(), supported: "llama" }),
         None => return Err(Cause::unusable(FILE, "it names no model_type")),
     }
     let is_set = |key: &&str| !matches!(settings.get(*key), None | Some(Value::Null | Value::Bool(false)));

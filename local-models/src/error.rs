@@ -25,8 +25,8 @@ pub(crate) enum Cause {
     NoRepo(String),
     #[error("the download failed: {0}")]
     Download(String),
-    #[error("its architecture is {0}, and only llama is supported")]
-    Architecture(String),
+    #[error("its architecture is {found}, and only {supported} is supported")]
+    Architecture { found: String, supported: &'static str },
     #[error("its config.json sets {0}, which is not supported")]
     Setting(&'static str),
     #[error("its {file} is unusable: {reason}")]
@@ -52,6 +52,11 @@ impl Cause {
         }
     }
 }
+
+/// Texts got no vectors, and would fail again.
+#[derive(Debug, thiserror::Error)]
+#[error("the local model failed: {0}")]
+pub struct EmbedError(pub(crate) String);
 
 /// A call gave no answer. Apart from `Stopped`, the same request would fail again.
 #[derive(Debug, thiserror::Error)]

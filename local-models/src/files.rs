@@ -11,7 +11,7 @@ use indicatif::MultiProgress;
 use serde::de::DeserializeOwned;
 
 use crate::download_progress::DownloadProgress;
-use crate::error::Cause;
+use crate::error::{Cause, LoadError};
 
 pub(crate) enum Source {
     Folder(PathBuf),
@@ -19,8 +19,18 @@ pub(crate) enum Source {
     Hub(HFRepositorySync<RepoTypeModel>, MultiProgress),
 }
 
+/// `read` must ask for the weights last: a model that cannot run is then refused before the large download, and a
+/// cache that has the weights also has every optional file.
+pub(crate) fn load<T>(name: &str, bars: &MultiProgress, read: fn(&Source) -> Result<T, Cause>) -> Result<T, LoadError> {
+    let loaded = Source::open(name).and_then(|source| match read(&source) {
+        Err(Cause::Missing(file)) => read(&source.online(file, bars)?),
+        loaded => loaded,
+    });
+    loaded.map_err(|cause| LoadError { name: name.to_owned(), cause })
+}
+
 impl Source {
-    pub(crate) fn open(name: &str) -> Result<Self, Cause> {
+    fn open(name: &str) -> Result<Self, Cause> {
         let path = Path::new(name);
         if path.is_absolute() {
             return if path.is_dir() { Ok(Self::Folder(path.to_owned())) } else { Err(Cause::NoFolder) };
@@ -32,7 +42,7 @@ impl Source {
     }
 
     /// The hub behind this cache, or else the reason why `missing` stays missing.
-    pub(crate) fn online(self, missing: String, bars: &MultiProgress) -> Result<Self, Cause> {
+    fn online(self, missing: String, bars: &MultiProgress) -> Result<Self, Cause> {
         // hf-hub does not read this variable itself.
         let offline = std::env::var("HF_HUB_OFFLINE")
             .is_ok_and(|value| matches!(value.to_lowercase().as_str(), "1" | "true" | "yes" | "on"));

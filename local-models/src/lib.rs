@@ -1,13 +1,15 @@
-//! Runs a small Hugging Face chat model on the CPU, with candle's model code and the model's own chat template.
+//! Runs small Hugging Face models on the CPU with candle: chat models by their own template, and embedding models.
 //!
-//! Both calls block. A call keeps no state in the model, so one that fails or is stopped leaves it fit for the next.
+//! Every call blocks. A call keeps no state in the model, so one that fails or is stopped leaves it fit for the next.
 //! The caller decides how many calls run at once; one call already uses every core.
 
 mod chat;
 mod config;
 mod download_progress;
+mod embedder;
 mod error;
 mod files;
+mod pipeline;
 mod weights;
 
 use candle_core::{Device, Tensor};
@@ -17,8 +19,9 @@ use indicatif::MultiProgress;
 
 use crate::chat::Chat;
 use crate::config::Config;
+pub use crate::embedder::{Embedder, Embeddings};
 use crate::error::Cause;
-pub use crate::error::{AnswerError, LoadError};
+pub use crate::error::{AnswerError, EmbedError, LoadError};
 use crate::files::Source;
 
 /// Attention takes memory for each pair of a new token and an earlier one, so a prompt is read in pieces.
@@ -64,24 +67,14 @@ impl LocalModel {
     ///
     /// Downloads show a bar in `bars`, or a few plain lines on standard error if `bars` is hidden.
     pub fn load(name: &str, bars: &MultiProgress) -> Result<Self, LoadError> {
-        Self::load_by_name(name, bars).map_err(|cause| LoadError { name: name.to_owned(), cause })
+        files::load(name, bars, Self::load_from)
     }
 
-    fn load_by_name(name: &str, bars: &MultiProgress) -> Result<Self, Cause> {
-        let source = Source::open(name)?;
-        match Self::load_from(&source) {
-            Err(Cause::Missing(file)) => Self::load_from(&source.online(file, bars)?),
-            loaded => loaded,
-        }
-    }
-
-    /// The weights come last: a model that cannot run is refused before the large download, and a cache that has
-    /// the weights also has every optional file.
     fn load_from(source: &Source) -> Result<Self, Cause> {
         let Config { llama: config, mut end_tokens } = Config::read(source)?;
         let chat = Chat::read(source)?;
         end_tokens.extend(chat.end_token());
-        let (llama, empty_cache) = weights::read(source, &config)?;
+        let (llama, empty_cache) = weights::llama(source, &config)?;
         Ok(Self { chat, llama, empty_cache, context_tokens: config.max_position_embeddings, end_tokens })
     }
 

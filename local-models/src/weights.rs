@@ -1,4 +1,4 @@
-//! Reads a model's safetensors weights, from one file or from shards, into candle's llama model.
+//! Reads a model's safetensors weights, from one file or from shards.
 
 use std::collections::{BTreeSet, HashMap};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -24,14 +24,19 @@ struct Index {
     weight_map: HashMap<String, String>,
 }
 
-/// Returns the model, and the empty cache from which each call starts.
-pub(crate) fn read(source: &Source, config: &Config) -> Result<(Llama, Cache), Cause> {
+pub(crate) fn tensors(source: &Source) -> Result<VarBuilder<'static>, Cause> {
     let mut tensors = HashMap::new();
     for (file, path) in find(source)? {
         read_file(&path, &mut tensors).map_err(|error| Cause::unusable(&file, error))?;
     }
+    Ok(VarBuilder::from_tensors(tensors, DTYPE, &Device::Cpu))
+}
+
+/// Returns the model, and the empty cache from which each call starts.
+pub(crate) fn llama(source: &Source, config: &Config) -> Result<(Llama, Cache), Cause> {
+    let tensors = tensors(source)?;
     let build = || -> candle_core::Result<_> {
-        let llama = Llama::load(VarBuilder::from_tensors(tensors, DTYPE, &Device::Cpu), config)?;
+        let llama = Llama::load(tensors, config)?;
         Ok((llama, Cache::new(true, DTYPE, config, &Device::Cpu)?))
     };
     // candle panics where a layer's tensor is missing or has the wrong shape.

@@ -27,24 +27,34 @@ pub struct Postgres {
     process: Process,
     port: u16,
     tls: bool,
+    programs: PathBuf,
     folder: TempDir,
 }
 
 impl Postgres {
     pub fn start() -> Self {
-        Self::launch(None)
+        Self::launch(usual_programs(), None)
+    }
+
+    /// A server on which pgvector can be created, and is not yet. It may be of another version than `start`'s.
+    pub fn start_with_pgvector() -> Self {
+        let apart = Path::new(env!("CARGO_MANIFEST_DIR")).join("../target/tools/off-path/pgvector/bin");
+        let postgres = Self::launch(apart.canonicalize().unwrap_or_else(|_| usual_programs()), None);
+        let found = postgres.query("SELECT name FROM pg_available_extensions WHERE name = 'vector'");
+        assert!(!found.is_empty(), "pgvector is not installed: run scripts/test, which installs what the tests need");
+        postgres
     }
 
     /// Takes TLS connections only.
     pub fn start_tls(certificates: &Certificates) -> Self {
-        Self::launch(Some(certificates))
+        Self::launch(usual_programs(), Some(certificates))
     }
 
-    fn launch(certificates: Option<&Certificates>) -> Self {
+    fn launch(programs: PathBuf, certificates: Option<&Certificates>) -> Self {
         let (folder, port) = (throwaway_folder(), free_port());
         hand_over(folder.path());
         let data = folder.path().join("data");
-        run(Command::new("cp").arg("-Rp").arg(template()).arg(&data));
+        run(Command::new("cp").arg("-Rp").arg(template(&programs)).arg(&data));
         let write = |name: &str, contents: &[u8]| {
             fs::write(data.join(name), contents).expect("write into the data folder");
             fs::set_permissions(data.join(name), Permissions::from_mode(0o600)).expect("make a file private");
@@ -60,7 +70,7 @@ impl Postgres {
         let sockets = folder.path().display();
         let settings = format!("{SETTINGS}port = {port}\nssl = {tls}\nunix_socket_directories = '{sockets}'\n");
         write("postgresql.auto.conf", settings.as_bytes());
-        let postgres = Self { process: spawn(folder.path()), port, tls, folder };
+        let postgres = Self { process: spawn(&programs, folder.path()), port, tls, programs, folder };
         postgres.wait_until_ready();
         postgres
     }
@@ -87,7 +97,7 @@ impl Postgres {
     /// Stops the server if it runs, and starts it on the same port and data.
     pub fn restart(&mut self) {
         self.stop();
-        self.process = spawn(self.folder.path());
+        self.process = spawn(&self.programs, self.folder.path());
         self.wait_until_ready();
     }
 
@@ -102,7 +112,7 @@ impl Postgres {
     }
 
     fn psql(&self, sql: &str) -> Command {
-        let mut psql = Command::new(program("psql"));
+        let mut psql = Command::new(self.programs.join("psql"));
         psql.args(["--no-psqlrc", "--quiet", "--no-align", "--tuples-only", "--username", USER, "--dbname=postgres"]);
         psql.args(["--port", &self.port.to_string(), "--command", sql, "--host"]).arg(self.folder.path());
         psql
@@ -116,13 +126,13 @@ impl Drop for Postgres {
     }
 }
 
-fn spawn(folder: &Path) -> Process {
-    Process::spawn(unprivileged("postgres", folder).args(["-D", "data"]))
+fn spawn(programs: &Path, folder: &Path) -> Process {
+    Process::spawn(unprivileged(&programs.join("postgres"), folder).args(["-D", "data"]))
 }
 
 /// The data folder of a new cluster, made once for each version of Postgres.
-fn template() -> PathBuf {
-    let version = run(Command::new(program("postgres")).arg("--version"));
+fn template(programs: &Path) -> PathBuf {
+    let version = run(Command::new(programs.join("postgres")).arg("--version"));
     let template = cache_folder().join(format!("postgres-{:08x}", crc32fast::hash(version.as_bytes())));
     let lock = File::create(template.with_extension("lock")).expect("create a lock file");
     lock.lock().expect("lock the template");
@@ -130,19 +140,19 @@ fn template() -> PathBuf {
         let folder = throwaway_folder();
         hand_over(folder.path());
         let flags = ["--encoding=UTF8", "--locale=C", "--auth=trust", "--no-sync", "--wal-segsize=1"];
-        run(unprivileged("initdb", folder.path()).args(flags).args(["--username", USER, "data"]));
+        run(unprivileged(&programs.join("initdb"), folder.path()).args(flags).args(["--username", USER, "data"]));
         fs::rename(folder.path().join("data"), &template).expect("keep the template");
     }
     template
 }
 
-/// Taken from beside `initdb`, so that all programs are of one version.
-fn program(name: &str) -> PathBuf {
-    find("initdb").canonicalize().expect("resolve initdb's path").with_file_name(name)
+/// The folder of `initdb`, so that all programs are of one version.
+fn usual_programs() -> PathBuf {
+    find("initdb").canonicalize().expect("resolve initdb's path").with_file_name("")
 }
 
-fn unprivileged(name: &str, folder: &Path) -> Command {
-    let mut command = Command::new(program(name));
+fn unprivileged(program: &Path, folder: &Path) -> Command {
+    let mut command = Command::new(program);
     command.current_dir(folder).env("LC_ALL", "C");
     if let Some([user, group]) = *UNPRIVILEGED {
         command.uid(user).gid(group);
