@@ -18,6 +18,12 @@ use self::meter::Deadline;
 
 const MAX_CODE_BYTES: usize = 64 << 10;
 
+/// Takes away every way to compile text: QuickJS's compiler can crash when memory runs out, so it
+/// gets only the code, and gets it before anything else has used any.
+const NO_COMPILER: &str = "delete eval; delete Function;
+    delete (() => 0).__proto__.constructor; delete (async () => 0).__proto__.constructor;
+    delete (function*(){}).__proto__.constructor; delete (async function*(){}).__proto__.constructor;";
+
 /// Checks the syntax, and runs nothing.
 pub fn check(code: &str) -> Result<(), String> {
     engine::with(Deadline::start(), |ctx| as_function(ctx, code).map(drop))
@@ -40,13 +46,13 @@ fn evaluate(ctx: &Ctx, code: &str, globals: &Map<String, Value>, room: &mut usiz
     let source = as_function(ctx, code)?;
     let failed = |error| explain(ctx, error);
     let mut exporter = Exporter::new(ctx, room).map_err(failed)?;
+    let function = eval(ctx, format!("{NO_COMPILER}{source}"));
+    let function: Function = function.and_then(|value| value.get()).map_err(failed)?;
     // Other nodes' outputs can be large, and most codes name one or two.
     let all = code.contains("globalThis");
     let named = globals.iter().filter(|(name, _)| all || code.contains(*name));
     import::define(&ctx.globals(), named).map_err(failed)?;
-    let function = eval(ctx, source).and_then(|value| value.get::<Function>());
-    let result = function.and_then(|function| function.call(()));
-    exporter.export(result.map_err(failed)?)
+    exporter.export(function.call(()).map_err(failed)?)
 }
 
 /// The source of a function that gives the code's value.

@@ -36,6 +36,8 @@ fn explain(errors: &[ParseError], tokens: &Tokens) -> Fault {
             let written = &token.written;
             let message = if written.contains('\\') {
                 format!("{written} is not expected here, or a `\\` in it should be `\\\\`")
+            } else if placed.is_some_and(|error| error.msg.contains("int literal")) {
+                format!("the integer {written} is too large")
             } else {
                 format!("`{written}` is not expected here")
             };

@@ -17,6 +17,9 @@ use rustix::time::{ClockId, clock_gettime};
 const MAX_TIME: Duration = Duration::from_secs(1);
 const MAX_BYTES: usize = 64 << 20;
 const BYTES_BETWEEN_CLOCK_READS: usize = 256 << 10;
+/// Granted past a limit, for the work in hand to wind down: QuickJS does not survive every
+/// refused allocation, and its compiler crashes on some.
+const BYTES_TO_WIND_DOWN: usize = 8 << 20;
 /// For the error that stops the code. Without memory QuickJS throws null, which can be caught.
 const BYTES_TO_STOP: usize = 64 << 10;
 
@@ -42,7 +45,7 @@ enum Limit {
 
 #[derive(Default)]
 pub struct Meter {
-    deadline: Cell<Option<Deadline>>,
+    watched: Cell<Option<(*mut qjs::JSRuntime, Deadline)>>,
     reached: Cell<Option<Limit>>,
     held: Cell<usize>,
     since_clock_read: Cell<usize>,
@@ -51,20 +54,15 @@ pub struct Meter {
 }
 
 impl Meter {
+    /// `context` must be of the runtime that allocates through this meter.
     pub fn watch(self: &Rc<Self>, context: &Context, deadline: Deadline) {
-        self.deadline.set(Some(deadline));
-        let (meter, runtime) = (self.clone(), context.get_runtime_ptr());
-        context.runtime().set_interrupt_handler(Some(Box::new(move || {
-            let stop = meter.read_clock().is_some();
-            if stop {
-                meter.allowance.set(BYTES_TO_STOP);
-                // Some built-ins swallow the interruption of a function that they call. With no
-                // stack, none can be called again.
-                // SAFETY: the runtime owns this closure and is calling it; only a field is set.
-                unsafe { qjs::JS_SetMaxStackSize(runtime, 1) };
-            }
-            stop
-        })));
+        self.watched.set(Some((context.get_runtime_ptr(), deadline)));
+        let meter = self.clone();
+        let must_stop = move || {
+            meter.allowance.update(|left| left.max(BYTES_TO_STOP));
+            meter.read_clock().is_some()
+        };
+        context.runtime().set_interrupt_handler(Some(Box::new(must_stop)));
     }
 
     pub fn verdict(&self) -> Result<(), String> {
@@ -76,15 +74,27 @@ impl Meter {
     }
 
     fn read_clock(&self) -> Option<Limit> {
-        if self.deadline.get().is_some_and(|deadline| cpu_time() > deadline.0) {
-            self.reached.update(|first| first.or(Some(Limit::Time)));
+        if self.watched.get().is_some_and(|(_, deadline)| cpu_time() > deadline.0) {
+            self.reach(Limit::Time);
         }
         self.reached.get()
     }
 
+    /// With no stack left every call fails at once, so nothing slow starts, and `new Promise`
+    /// cannot go on swallowing interruptions.
+    fn reach(&self, limit: Limit) {
+        if let (None, Some((runtime, _))) = (self.reached.get(), self.watched.get()) {
+            self.reached.set(Some(limit));
+            self.allowance.set(BYTES_TO_WIND_DOWN);
+            // SAFETY: the runtime itself is calling, or `engine::with`, which holds it. The call
+            // only sets the runtime's stack limit.
+            unsafe { qjs::JS_SetMaxStackSize(runtime, 1) };
+        }
+    }
+
     fn admits(&self, bytes: usize) -> bool {
         if bytes > MAX_BYTES.saturating_sub(self.held.get()) {
-            self.reached.update(|first| first.or(Some(Limit::Memory)));
+            self.reach(Limit::Memory);
         }
         self.since_clock_read.update(|before| before.saturating_add(bytes));
         if self.since_clock_read.get() > BYTES_BETWEEN_CLOCK_READS {
