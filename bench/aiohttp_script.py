@@ -1,6 +1,6 @@
 """The peer that stores nothing: a fixed number of tasks take rows in turn, and answers go out in input order.
 
-Usage: aiohttp_script.py PROVIDER_URL IN_FLIGHT INSTRUCTION INPUT OUTPUT
+Usage: aiohttp_script.py PROVIDER_URL IN_FLIGHT INSTRUCTION TOOLS INPUT OUTPUT
 """
 
 import asyncio
@@ -8,7 +8,9 @@ import csv
 import gc
 import sys
 from collections.abc import Callable, Iterator
+from datetime import datetime
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 import aiohttp
 import orjson
@@ -16,8 +18,18 @@ import uvloop
 import yarl
 
 
+def current_time(arguments: str) -> str:
+    now = datetime.now(ZoneInfo(orjson.loads(arguments)["timezone"]))
+    return orjson.dumps({"time": now, "weekday": now.strftime("%A")}).decode()
+
+
 async def answer_all(
-    provider: str, in_flight: int, instruction: str, rows: Iterator[list[str]], write: Callable[[list[str]], object]
+    provider: str,
+    in_flight: int,
+    instruction: str,
+    tools: list[object],
+    rows: Iterator[list[str]],
+    write: Callable[[list[str]], object],
 ) -> None:
     url = yarl.URL(f"{provider}/chat/completions")
     header = next(rows)
@@ -26,16 +38,23 @@ async def answer_all(
     numbered = enumerate(rows)
     finished: dict[int, list[str]] = {}
     written = 0
+    fields = {"model": "stand-in", "max_completion_tokens": 1000, **({"tools": tools} if tools else {})}
 
     async def take_rows(session: aiohttp.ClientSession) -> None:
         nonlocal written
         for number, row in numbered:
             messages = [{"role": "user", "content": instruction + row[review]}]
-            body = orjson.dumps({"model": "stand-in", "messages": messages, "max_completion_tokens": 1000})
-            async with session.post(url, data=body) as response:
-                response.raise_for_status()
-                answer = orjson.loads(await response.read())["choices"][0]["message"]["content"]
-            finished[number] = [*row, answer, "ok"]
+            while True:
+                async with session.post(url, data=orjson.dumps({**fields, "messages": messages})) as response:
+                    response.raise_for_status()
+                    message = orjson.loads(await response.read())["choices"][0]["message"]
+                if not message.get("tool_calls"):
+                    break
+                messages.append(message)
+                for call in message["tool_calls"]:
+                    result = current_time(call["function"]["arguments"])
+                    messages.append({"role": "tool", "tool_call_id": call["id"], "content": result})
+            finished[number] = [*row, message["content"], "ok"]
             while written in finished:
                 write(finished.pop(written))
                 written += 1
@@ -50,7 +69,7 @@ async def answer_all(
 
 
 def main() -> None:
-    provider, in_flight, instruction, source, target = sys.argv[1:]
+    provider, in_flight, instruction, tools, source, target = sys.argv[1:]
     # The default threshold makes the collector walk the calls in flight again and again.
     gc.freeze()
     gc.set_threshold(50_000)
@@ -58,7 +77,8 @@ def main() -> None:
         Path(source).open(encoding="utf-8", newline="") as rows,
         Path(target).open("w", encoding="utf-8", newline="") as output,
     ):
-        uvloop.run(answer_all(provider, int(in_flight), instruction, csv.reader(rows), csv.writer(output).writerow))
+        write = csv.writer(output).writerow
+        uvloop.run(answer_all(provider, int(in_flight), instruction, orjson.loads(tools), csv.reader(rows), write))
 
 
 if __name__ == "__main__":

@@ -15,11 +15,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from . import limits, report, turns
+from . import limits, report, tables, turns
 from .contenders import BENCH, CONTENDERS, ROWCALL, Setup
 from .dataset import BenchError, check_answers, write_reviews
 from .measure import Measurement, measure
 from .stage import Stage, calls_answered
+from .work import AGENT, DOCUMENTS, PROMPT, PYTHON, Work
 
 TARGET = BENCH.parent / "target"
 
@@ -31,12 +32,16 @@ class Scenario:
     in_flight: int = 100
     repeats: int = 1
     contenders: tuple[str, ...] = tuple(CONTENDERS)
+    work: Work = PROMPT
 
 
 SCENARIOS = {
     "throughput": Scenario(rows=(200_000,), repeats=3),
     "slow": Scenario(rows=(20_000,), latency_ms=1000, in_flight=2000),
     "memory": Scenario(rows=(100_000, 1_000_000), contenders=ROWCALL),
+    "agents": Scenario(rows=(30_000,), repeats=3, work=AGENT),
+    "documents": Scenario(rows=(10_000,), contenders=ROWCALL, work=DOCUMENTS),
+    "python": Scenario(rows=(5_000,), contenders=ROWCALL, work=PYTHON),
 }
 
 
@@ -57,9 +62,9 @@ def absolute(text: str) -> Path:
 def parse_flags() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
     add = parser.add_argument
-    scenarios = [*SCENARIOS, "limits", "turns"]
+    scenarios = [*SCENARIOS, "tables", "limits", "turns"]
     add("--scenarios", nargs="+", choices=scenarios, default=scenarios, help="default: all")
-    add("--contenders", nargs="+", choices=CONTENDERS, help="default: all, but only Rowcall's for memory")
+    add("--contenders", nargs="+", choices=CONTENDERS, help="default: all that the scenario has")
     add("--rows", nargs="+", type=positive, help="in place of each scenario's own")
     add("--repeats", type=positive, help="in place of each scenario's own")
     add("--in-flight", type=positive, help="in place of each scenario's own")
@@ -97,16 +102,20 @@ def new_stage(flags: argparse.Namespace) -> Iterator[Stage]:
 
 
 def run_once(flags: argparse.Namespace, scenario: Scenario, contender: str, source: Path, rows: int) -> Measurement:
+    work = scenario.work
     with new_stage(flags) as stage:
-        provider = stage.start_stand_in(flags.stand_in, scenario.latency_ms)
-        client = CONTENDERS[contender](stage, Setup(flags.binary, flags.workers, provider, scenario.in_flight))
+        provider = stage.start_stand_in(flags.stand_in, scenario.latency_ms, work.stand_in_flags())
+        setup = Setup(flags.binary, flags.workers, provider, scenario.in_flight, work.tool, work.prompt)
+        client = CONTENDERS[contender](stage, setup)
         warm_up, output = stage.folder / "warm-up.csv", stage.folder / "output.csv"
         write_reviews(warm_up, range(1))
+        # With no reference, or the documents would be uploaded and indexed before the clock starts.
         measure(stage, client(warm_up, stage.folder / "warm-up-output.csv"))
-        calls_before = calls_answered(provider)
-        measurement = measure(stage, client(source, output))
-        check_answers(source, output)
-        if (calls := calls_answered(provider) - calls_before) != rows:
+        answers_before, calls_before = calls_answered(provider), work.model_calls(provider)
+        has_answered = (lambda: calls_answered(provider) > answers_before) if work.reads_dataset else None
+        measurement = measure(stage, [*client(source, output), *work.references(source)], has_answered)
+        check_answers(source, output, work.is_right)
+        if (calls := work.model_calls(provider) - calls_before) != rows * (work.rounds + 1):
             raise stage.failure(f"{contender} made {calls:,} calls for {rows:,} rows")
         return measurement
 
@@ -117,8 +126,8 @@ def run_scenario(flags: argparse.Namespace, name: str, scenario: Scenario) -> No
     }
     for rows in scenario.rows:
         with tempfile.TemporaryDirectory(prefix="rowcall-bench-", dir=flags.folder) as folder:
-            source = Path(folder) / "reviews.csv"
-            write_reviews(source, range(1, rows + 1))
+            source = Path(folder) / "input.csv"
+            scenario.work.write_input(source, range(1, rows + 1))
             # Contenders take turns, so that a drift in the machine's speed falls on all alike.
             for _, contender in itertools.product(range(scenario.repeats), scenario.contenders):
                 print(f"{name}: {contender}, {rows:,} rows:", end=" ", file=sys.stderr, flush=True)
@@ -127,6 +136,24 @@ def run_scenario(flags: argparse.Namespace, name: str, scenario: Scenario) -> No
                 measured[contender, rows].append(measurement)
     runs = f"median of {scenario.repeats} runs" if scenario.repeats > 1 else "one run"
     print(f"### {name}: replies after {scenario.latency_ms:,} ms, {scenario.in_flight:,} in flight, {runs}\n")
+    print(report.results(measured), flush=True)
+
+
+def run_tables(flags: argparse.Namespace) -> None:
+    measured: dict[tuple[str, int], list[Measurement]] = {}
+    for rows in flags.rows or tables.ROWS:
+        with tempfile.TemporaryDirectory(prefix="rowcall-bench-", dir=flags.folder) as folder:
+            files = tables.write_all(Path(folder), rows)
+            for file in files.values():
+                with new_stage(flags) as stage:
+                    tables.check_cells(stage, flags.binary, flags.stand_in, file, files["CSV"])
+            for _, name in itertools.product(range(flags.repeats or tables.REPEATS), files):
+                print(f"tables: {name}, {rows:,} rows:", end=" ", file=sys.stderr, flush=True)
+                with new_stage(flags) as stage:
+                    measurement = tables.time_upload(stage, flags.binary, files[name], rows)
+                print(f"{measurement.seconds:.1f} s", file=sys.stderr)
+                measured.setdefault((name, rows), []).append(measurement)
+    print(f"### tables: `dataset upload`, embedded, median of {flags.repeats or tables.REPEATS}\n")
     print(report.results(measured), flush=True)
 
 
@@ -158,7 +185,11 @@ def main() -> None:
     flags = parse_flags()
     chosen = {key: value for key in ("rows", "repeats", "in_flight", "contenders") if (value := getattr(flags, key))}
     scenarios = {name: replace(SCENARIOS[name], **chosen) for name in flags.scenarios if name in SCENARIOS}
-    others = [run for name, run in (("limits", run_limits), ("turns", run_turns)) if name in flags.scenarios]
+    runners = {"tables": run_tables, "limits": run_limits, "turns": run_turns}
+    others = [run for name, run in runners.items() if name in flags.scenarios]
+    for name, scenario in scenarios.items():
+        if scenario.work.reads_dataset:
+            scenarios[name] = replace(scenario, contenders=tuple(it for it in scenario.contenders if it in ROWCALL))
     if not flags.binary and (others or any(set(each.contenders) & set(ROWCALL) for each in scenarios.values())):
         flags.binary = build("rowcall", "rowcall")
     flags.stand_in = flags.stand_in or build("rowcall-testkit", "stand-in")

@@ -1,5 +1,6 @@
 """The contenders. Each starts its servers on a stage, and returns the command that turns an input into an output."""
 
+import json
 import secrets
 import sys
 from collections.abc import Callable
@@ -13,6 +14,17 @@ BENCH = Path(__file__).resolve().parents[1]
 
 Client = Callable[[Path, Path], Command]
 
+CLOCK = "get_current_time"
+DATASET_TOOLS = (
+    "inspect_dataset",
+    "search_documents",
+    "search_in_document",
+    "read_document_pages",
+    "read_file_by_key",
+    "inspect_excel_formulas",
+    "run_python",
+)
+
 
 @dataclass(frozen=True)
 class Setup:
@@ -21,6 +33,26 @@ class Setup:
     provider: str
     in_flight: int | None
     """None leaves Rowcall to find it."""
+    tool: str | None = None
+    """The one tool that the model is offered. The peers have only the clock."""
+    prompt: str = INSTRUCTION + "{{review}}"
+    """Rowcall's."""
+
+
+def tools_config(tool: str) -> str:
+    """Turns off the other tools that come with a dataset, so that every contender sends the same request."""
+    sections = {name: f"enabled = {json.dumps(name == tool)}\n" for name in DATASET_TOOLS}
+    sections["run_python"] += f"python = {json.dumps(sys.executable)}\n"
+    return "".join(f"\n[tools.{name}]\n{keys}" for name, keys in sections.items())
+
+
+def peer_tools(setup: Setup) -> str:
+    """The request's `tools`, as JSON, in the words that Rowcall has for its clock."""
+    about = "Gives the current date, time, weekday and UTC offset. Use it to learn what day today is."
+    zone = "An IANA time zone, such as Asia/Seoul or UTC. Leave it out for the local one."
+    parameters = {"type": "object", "properties": {"timezone": {"type": "string", "description": zone}}}
+    clock = {"type": "function", "function": {"name": CLOCK, "description": about, "parameters": parameters}}
+    return json.dumps([clock] if setup.tool else [])
 
 
 def write_config(stage: Stage, setup: Setup) -> Command:
@@ -29,12 +61,13 @@ def write_config(stage: Stage, setup: Setup) -> Command:
     config.write_text(
         f'[providers.bench]\nkind = "openai"\nbase_url = "{setup.provider}"\n\n'
         f'[models.bench]\nprovider = "bench"\nname = "stand-in"\n{concurrency}'
+        + (tools_config(setup.tool) if setup.tool else "")
     )
     return ["--config", config]
 
 
 def rowcall_run(stage: Stage, setup: Setup, flags: Command) -> Client:
-    prompt = ["--model", "bench", "--prompt", INSTRUCTION + "{{review}}"]
+    prompt = ["--model", "bench", "--prompt", setup.prompt, *(["--tools", setup.tool] if setup.tool else [])]
     run: Command = [setup.rowcall, "run", *prompt, "--data-dir", stage.folder / "data", *flags]
     return lambda source, output: [*run, "--input", source, "--output", output]
 
@@ -50,7 +83,7 @@ def cluster(stage: Stage, setup: Setup) -> Client:
     port = free_port()
     address = f"127.0.0.1:{port}"
     coordinator: Command = [setup.rowcall, "coordinator", *shared, "--listen", address, "--database", database]
-    stage.serve("coordinator", coordinator, lambda: is_listening(port))
+    stage.serve("coordinator", [*coordinator, "--file-store", stage.folder / "files"], lambda: is_listening(port))
     for number in range(1, setup.workers + 1):
         name = f"worker {number}" if setup.workers > 1 else "worker"
         stage.serve(name, [setup.rowcall, "worker", *shared, "--coordinator", f"http://{address}"])
@@ -59,13 +92,14 @@ def cluster(stage: Stage, setup: Setup) -> Client:
 
 def bullmq(stage: Stage, setup: Setup) -> Client:
     port = str(stage.start_redis())
-    stage.serve("worker", ["node", BENCH / "bullmq/worker.js", port, setup.provider, str(setup.in_flight)])
+    arguments = [port, setup.provider, str(setup.in_flight), peer_tools(setup)]
+    stage.serve("worker", ["node", BENCH / "bullmq/worker.js", *arguments])
     return lambda source, output: ["node", BENCH / "bullmq/client.js", port, INSTRUCTION, source, output]
 
 
 def aiohttp(_stage: Stage, setup: Setup) -> Client:
     script: Command = [sys.executable, BENCH / "aiohttp_script.py", setup.provider, str(setup.in_flight), INSTRUCTION]
-    return lambda source, output: [*script, source, output]
+    return lambda source, output: [*script, peer_tools(setup), source, output]
 
 
 CONTENDERS = {contender.__name__: contender for contender in (embedded, cluster, bullmq, aiohttp)}

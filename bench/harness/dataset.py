@@ -3,6 +3,7 @@
 import csv
 import random
 import zlib
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 INSTRUCTION = "Is this review positive or negative? "
@@ -39,27 +40,32 @@ def write_reviews(path: Path, ids: range) -> None:
             writer.writerow([number, review])
 
 
+def read_rows(source: Path) -> Iterator[list[str]]:
+    """With the header."""
+    with source.open(encoding="utf-8-sig", newline="") as file:
+        yield from csv.reader(file)
+
+
 def answered_row(number: str, review: str) -> list[str]:
     return [number, review, f"{zlib.crc32((INSTRUCTION + review).encode()):08x}", "ok"]
 
 
+def is_answered(row: list[str], result: list[str]) -> bool:
+    return result == answered_row(*row)
+
+
 def count_answers(source: Path, output: Path) -> int:
     """The rows that have the stand-in's answer, in their own place."""
-    with source.open(encoding="utf-8", newline="") as asked, output.open(encoding="utf-8-sig", newline="") as answered:
-        pairs = zip(csv.reader(asked), csv.reader(answered), strict=False)
-        return sum(result == answered_row(*row) for row, result in pairs)
+    return sum(map(is_answered, read_rows(source), read_rows(output)))
 
 
-def check_answers(source: Path, output: Path) -> None:
-    """Raises unless the output is the input, in order, with the stand-in's answer on every row."""
-    with source.open(encoding="utf-8", newline="") as asked, output.open(encoding="utf-8-sig", newline="") as answered:
-        rows, results = csv.reader(asked), csv.reader(answered)
-
-        def expect(wanted: list[str] | None) -> None:
-            if (found := next(results, None)) != wanted:
-                raise BenchError(f"line {results.line_num} of the output should be {wanted}, but is {found}")
-
-        expect([*next(rows), "output_response", "output_response_status"])
-        for number, review in rows:
-            expect(answered_row(number, review))
-        expect(None)
+def check_answers(source: Path, output: Path, is_right: Callable[[list[str], list[str]], bool] = is_answered) -> None:
+    """Raises unless the output is the input, in order, with the right answer on every row."""
+    rows, results = read_rows(source), read_rows(output)
+    if (header := next(results, None)) != [*next(rows), "output_response", "output_response_status"]:
+        raise BenchError(f"the output's header is {header}")
+    for row in rows:
+        if (result := next(results, None)) is None or not is_right(row, result):
+            raise BenchError(f"the row {row} came out as {result}")
+    if (extra := next(results, None)) is not None:
+        raise BenchError(f"the output has a row too many: {extra}")

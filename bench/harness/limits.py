@@ -1,6 +1,5 @@
 """The `limits` scenario: how much of a provider's limit Rowcall uses when its configuration names none."""
 
-import json
 import subprocess
 import time
 from dataclasses import dataclass, replace
@@ -8,7 +7,7 @@ from pathlib import Path
 
 from .contenders import Setup, cluster, embedded
 from .dataset import count_answers, write_reviews
-from .stage import Command, Stage, fetch
+from .stage import Command, Stage, counters
 
 LATENCY_MS = 200
 # Calls that all take the same time would move in waves, as no real provider's do.
@@ -65,10 +64,6 @@ class Outcome:
     used: float
     refused: float
     peak_in_flight: int
-
-
-def counters(provider: str) -> dict[str, int]:
-    return {name: int(count) for name, count in json.loads(fetch(f"{provider}/counters")).items()}
 
 
 def run_client(stage: Stage, command: Command) -> float:

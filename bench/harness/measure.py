@@ -2,12 +2,14 @@
 
 Memory is the kernel's high-water mark of resident memory, read every 50 ms; the figure that `wait4` gives would
 include this process's own. Postgres is many processes that share memory, so it is the peak sum of their PSS.
+So are the document parsers and the Python processes that Rowcall starts.
 """
 
 import os
 import re
 import threading
 import time
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -27,6 +29,7 @@ class Measurement:
     seconds: float
     cpu_seconds: dict[str, float]
     peak_bytes: dict[str, int]
+    first_answer_seconds: float | None = None
 
 
 def family(pid: int) -> list[int]:
@@ -51,15 +54,23 @@ def memory_bytes(pid: int, file: str, field: str) -> int:
     return 0
 
 
-def measure(stage: Stage, command: Command) -> Measurement:
+def shared_bytes(pids: Iterable[int]) -> int:
+    return sum(memory_bytes(pid, "smaps_rollup", "Pss") for pid in pids)
+
+
+def measure(stage: Stage, command: Command, has_answered: Callable[[], bool] | None = None) -> Measurement:
+    """With `has_answered`, it also times the first answer, and meters the children of the client and the workers."""
     cpu_before = {name: cpu_seconds(server.pid) for name, server in stage.servers.items()}
     started = time.perf_counter()
     client = stage.spawn("client", command)
     processes = {"client": client, **stage.servers}
     peaks = dict.fromkeys(processes, 0)
+    parents = [process.pid for name, process in processes.items() if name.startswith(("client", "worker"))]
+    first_answer: float | None = None
     ended = threading.Event()
 
     def watch() -> None:
+        nonlocal first_answer
         samples = 0
         while not ended.wait(SAMPLE_SECONDS):
             overdue = time.perf_counter() - started > DEADLINE_SECONDS
@@ -70,8 +81,12 @@ def measure(stage: Stage, command: Command) -> Measurement:
                 if name != "postgres":
                     peaks[name] = max(peaks[name], memory_bytes(process.pid, "status", "VmHWM"))
                 elif samples % SAMPLES_PER_PSS == 0:
-                    shares = (memory_bytes(pid, "smaps_rollup", "Pss") for pid in family(process.pid))
-                    peaks[name] = max(peaks[name], sum(shares))
+                    peaks[name] = max(peaks[name], shared_bytes(family(process.pid)))
+            if has_answered and first_answer is None and has_answered():
+                first_answer = time.perf_counter() - started
+            if has_answered and samples % SAMPLES_PER_PSS == 0:
+                children = shared_bytes(child for parent in parents for child in family(parent)[1:])
+                peaks["children"] = max(peaks.get("children", 0), children)
             samples += 1
 
     watcher = threading.Thread(target=watch)
@@ -87,4 +102,4 @@ def measure(stage: Stage, command: Command) -> Measurement:
     cpu = {name: cpu_seconds(process.pid) - cpu_before.get(name, 0) for name, process in processes.items()}
     if client.wait() != 0:
         raise stage.failure(f"the client ended with status {client.returncode} after {seconds:.0f} s")
-    return Measurement(seconds, cpu, peaks)
+    return Measurement(seconds, cpu, peaks, (first_answer or seconds) if has_answered else None)

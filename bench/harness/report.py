@@ -35,7 +35,10 @@ def results_row(contender: str, rows: int, repeats: list[Measurement]) -> list[s
     megabytes = {name: peak / MEGABYTE for name, peak in median.peak_bytes.items() if name != "stand-in"}
     total = sum(peak for name, peak in megabytes.items() if name != "postgres")
     cpu = by_process(median.cpu_seconds, ".1f")
-    return [contender, f"{rows:,}", speed, f"{median.seconds:.1f}", cpu, f"{total:,.0f}", by_process(megabytes, ".0f")]
+    seconds = f"{median.seconds:.1f}"
+    if median.first_answer_seconds is not None:
+        seconds += f", first answer at {median.first_answer_seconds:.1f}"
+    return [contender, f"{rows:,}", speed, seconds, cpu, f"{total:,.0f}", by_process(megabytes, ".0f")]
 
 
 def results(measured: Mapping[tuple[str, int], list[Measurement]]) -> str:

@@ -1,5 +1,6 @@
 """The servers of one measurement. They live in one folder, listen on loopback, and end with it."""
 
+import json
 import os
 import pwd
 import signal
@@ -36,6 +37,8 @@ class Stage(ExitStack):
         # The caller's own settings could point an embedded run at a real server.
         self.environment = {name: value for name, value in os.environ.items() if not name.startswith("ROWCALL_")}
         self.environment["NO_PROXY"] = "127.0.0.1"
+        # A worker that is killed leaves its copies of datasets there.
+        self.environment["TMPDIR"] = str(folder)
 
     def spawn(
         self, name: str, command: Command, stop: signal.Signals = signal.SIGKILL, user: str | None = None
@@ -125,3 +128,7 @@ def fetch(url: str) -> bytes:
 
 def calls_answered(provider: str) -> int:
     return int(fetch(f"{provider}/count"))
+
+
+def counters(provider: str) -> dict[str, int]:
+    return {name: int(count) for name, count in json.loads(fetch(f"{provider}/counters")).items()}
