@@ -3,6 +3,7 @@
 
 mod faults;
 mod inspecting;
+mod pages;
 mod reading;
 mod searching;
 

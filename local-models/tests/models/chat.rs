@@ -1,5 +1,4 @@
 //! Runs a real model, which the first run downloads (260 MiB) into the Hugging Face cache.
-#![cfg(test)]
 
 use std::collections::{HashMap, HashSet};
 use std::fs;

@@ -1,0 +1,5 @@
+//! Real models, as a worker runs them.
+#![cfg(test)]
+
+mod chat;
+mod embedding;
