@@ -98,8 +98,8 @@ impl<'a> Context<'a> {
     pub fn compile(&self, node: usize, faults: &mut Faults) -> (Kind, Step, Uses) {
         let vertex = &self.graph.nodes[node];
         let written = vertex.written;
-        let mut uses = Uses::default();
-        uses.writes.extend(state::keys_set(written).iter().filter_map(|key| self.state.types.get_index_of(key)));
+        let writes = state::keys_set(written).iter().filter_map(|key| self.state.types.get_index_of(key)).collect();
+        let uses = Uses { writes, ..Uses::default() };
         let mut binder = Binder { context: self, node, written, upstream: vertex.upstream.clone(), uses, faults };
         let (kind, op) = written.settings.as_ref().map_or((Kind::Inside, Op::Nothing), |settings| binder.op(settings));
 
@@ -107,7 +107,7 @@ impl<'a> Context<'a> {
         if written.is(Role::TextOutput) {
             links.sort_by_key(|link| link.carries != Carries::Output("dataset"));
         }
-        let handles = written.handles();
+        let handles = written.handles.clone();
         let mut wired = vec![false; handles.len()];
         if !handles.is_empty() {
             let edges = self.graph.nodes.iter().flat_map(|other| &other.incoming);
@@ -166,7 +166,7 @@ impl Binder<'_> {
     }
 
     fn state_read(&self) -> Vec<String> {
-        let keys = self.context.state.types.keys().enumerate();
-        keys.filter(|(key, _)| self.uses.reads.contains(key)).map(|(_, name)| name.clone()).collect()
+        let keys = self.uses.reads.ones().filter_map(|key| self.context.state.types.get_index(key));
+        keys.map(|(name, _)| name.clone()).collect()
     }
 }

@@ -1,6 +1,6 @@
 //! A file's nodes as they are written. A faulty node stays, so that what refers to it gets no fault of its own.
 
-use std::collections::HashMap;
+use std::{cell::Cell, collections::HashMap};
 
 use rowcall_core::{names, one_line};
 use serde::de::DeserializeOwned;
@@ -24,6 +24,7 @@ pub(crate) struct Draft<'a> {
     pub file: File,
     pub nodes: Vec<Written<'a>>,
     by_name: HashMap<String, usize>,
+    hints: Cell<usize>,
 }
 
 pub(crate) struct Written<'a> {
@@ -34,6 +35,7 @@ pub(crate) struct Written<'a> {
     pub value: Value,
     /// `None` if `type` is faulty.
     pub role: Option<Role>,
+    pub handles: Vec<String>,
     /// `None` if any setting is.
     pub settings: Option<Settings>,
 }
@@ -47,11 +49,7 @@ impl<'a> Draft<'a> {
         let (mut nodes, mut by_name) = (Vec::new(), HashMap::new());
         for (key, value) in file.nodes.take().unwrap_or_default() {
             let (name, place) = (names::tidy(&key), place.at("nodes").at(&key));
-            if nodes.len() == limits::NODES {
-                faults.add(place.spot(Stops::Everything), format!("a workflow has at most {} nodes", limits::NODES));
-                file.edges = None;
-                break;
-            } else if by_name.contains_key(&name) {
+            if by_name.contains_key(&name) {
                 faults.add(place.spot(Stops::Everything), format!("there are two nodes named `{}`", one_line(&name)));
             } else {
                 by_name.insert(name.clone(), nodes.len());
@@ -61,14 +59,26 @@ impl<'a> Draft<'a> {
         if let Some(start) = nodes.iter().position(|node| node.is(Role::Start)) {
             by_name.entry(START.to_owned()).or_insert(start);
         }
-        Self { lines: crate::yaml::without_bom(text).lines().collect(), place, file, nodes, by_name }
+        Self {
+            lines: crate::yaml::without_bom(text).lines().collect(),
+            place,
+            file,
+            nodes,
+            by_name,
+            hints: Cell::new(0),
+        }
     }
 
     pub fn find(&self, name: &str) -> Result<usize, String> {
         self.get(name).ok_or_else(|| {
             let known = self.nodes.iter().map(|node| node.name.as_str());
-            format!("there is no node `{}`.{}", one_line(name), names::suggest(name, "nodes", known))
+            format!("there is no node `{}`.{}", one_line(name), self.suggest(name, "nodes", known))
         })
+    }
+
+    pub fn suggest<'k>(&self, unknown: &str, what: &str, known: impl Iterator<Item = &'k str> + Clone) -> String {
+        let given = self.hints.replace(self.hints.get() + 1);
+        if given < limits::HINTS { names::suggest(unknown, what, known) } else { String::new() }
     }
 
     pub fn get(&self, name: &str) -> Option<usize> {
@@ -79,7 +89,8 @@ impl<'a> Draft<'a> {
 impl<'a> Written<'a> {
     fn read(index: usize, name: String, value: Value, place: &'a Place, faults: &mut Faults) -> Self {
         let role = value["type"].as_str().and_then(Role::named);
-        let mut node = Self { index, name, place, value, role, settings: None };
+        let handles = role.map(|role| handles(role, &value)).unwrap_or_default();
+        let mut node = Self { index, name, place, value, role, handles, settings: None };
         let spot = node.spot(place);
         if RESERVED.contains(&&*node.name) || (node.name == START && !node.is(Role::Start)) {
             faults.add(spot, format!("`{}` has a meaning of its own in templates: choose another name", node.name));
@@ -113,13 +124,6 @@ impl<'a> Written<'a> {
         self.spot(self.place.at(key))
     }
 
-    pub fn handles(&self) -> Vec<String> {
-        let cases = self.value["cases"].as_array().filter(|_| self.is(Role::Condition));
-        let cases = cases.into_iter().flatten().map(|case| case["name"].as_str().unwrap_or_default());
-        let fixed = self.role.into_iter().flat_map(|role| role.about().handles.iter().copied());
-        cases.chain(fixed).map(names::tidy).collect()
-    }
-
     pub fn dataset_ports(&self) -> Vec<String> {
         match (self.role, self.value["ports"].as_array()) {
             (Some(Role::Agent), Some(ports)) => ports.iter().filter_map(Value::as_str).map(names::tidy).collect(),
@@ -140,6 +144,12 @@ impl<'a> Written<'a> {
         settings.sort_keys();
         Value::Array(vec![self.name.as_str().into(), settings.into()])
     }
+}
+
+fn handles(role: Role, node: &Value) -> Vec<String> {
+    let cases = node["cases"].as_array().filter(|_| role == Role::Condition);
+    let cases = cases.into_iter().flatten().map(|case| case["name"].as_str().unwrap_or_default());
+    cases.chain(role.about().handles.iter().copied()).map(names::tidy).collect()
 }
 
 /// For a node, a case or a port: edges and paths must be able to name it.
@@ -166,7 +176,7 @@ impl Reader<'_> {
     fn check_keys(&mut self, value: &Value, schema: &Value) {
         let known = schema["properties"].as_object().into_iter().flat_map(Map::keys).map(String::as_str);
         for key in value.as_object().into_iter().flat_map(Map::keys) {
-            if schema["properties"].get(key).is_none() {
+            if schema["properties"].get(key).is_none() && !self.faults.is_full() {
                 let message = format!("unknown key `{}`.{}", one_line(key), names::suggest(key, "keys", known.clone()));
                 self.add(self.place.at(key), message);
             }

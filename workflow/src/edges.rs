@@ -8,7 +8,6 @@ use crate::{
     catalog::Role,
     draft::{Draft, Written},
     fault::{Faults, Spot, Stops},
-    limits,
 };
 
 /// A loop's handles, by index.
@@ -57,7 +56,7 @@ impl Edge {
     /// With its handle and port, whether or not they were written.
     pub fn canonical(&self, draft: &Draft<'_>) -> String {
         let (from, to) = (&draft.nodes[self.from], &draft.nodes[self.to]);
-        let handle = from.handles().into_iter().nth(self.handle).or(self.output.map(str::to_owned));
+        let handle = from.handles.get(self.handle).cloned().or(self.output.map(str::to_owned));
         let port = match self.port {
             Port::Input => None,
             Port::Next => Some("next".to_owned()),
@@ -74,11 +73,6 @@ pub(crate) fn read(draft: &Draft<'_>, faults: &mut Faults) -> (Vec<Edge>, HashSe
     let (mut edges, mut aimed_at, mut seen, mut portless) = (Vec::new(), HashSet::new(), HashSet::new(), Vec::new());
     for (index, text) in draft.file.edges.iter().flatten().enumerate() {
         let spot = draft.place.at("edges").at(index).spot(Stops::Whole);
-        if index == limits::EDGES {
-            let spot = Spot { stops: Stops::Everything, ..spot };
-            faults.add(spot, format!("a workflow has at most {} edges", limits::EDGES));
-            break;
-        }
         let Some((text, ends)) = text.as_str().and_then(|text| Some((one_line(text), split(text)?))) else {
             faults.add(spot, "an edge is one text with one arrow, such as `A -> B` or `A.handle -> B.port`");
             continue;
@@ -124,16 +118,16 @@ pub(crate) fn read(draft: &Draft<'_>, faults: &mut Faults) -> (Vec<Edge>, HashSe
 
 fn resolve(draft: &Draft<'_>, index: usize, ((from, handle), (to, port)): &(End, End)) -> Result<Edge, String> {
     let (from, to) = (&draft.nodes[draft.find(from)?], &draft.nodes[draft.find(to)?]);
-    let (handle, output) = leave(from, handle.as_deref())?;
+    let (handle, output) = leave(draft, from, handle.as_deref())?;
     let port = enter(from, output, to, port.as_deref())?;
     Ok(Edge { from: from.index, handle, output, to: to.index, port, index })
 }
 
-fn leave(from: &Written<'_>, named: Option<&str>) -> Result<(usize, Option<&'static str>), String> {
-    let (name, handles) = (&from.name, from.handles());
+fn leave(draft: &Draft<'_>, from: &Written<'_>, named: Option<&str>) -> Result<(usize, Option<&'static str>), String> {
+    let (name, handles) = (&from.name, &from.handles);
     let Some(role) = from.role else { return Ok((0, None)) };
     let unknown = |named: &str, known: Vec<&str>| {
-        format!("`{name}` has no handle `{}`.{}", one_line(named), names::suggest(named, "handles", known.into_iter()))
+        format!("`{name}` has no handle `{}`.{}", one_line(named), draft.suggest(named, "handles", known.into_iter()))
     };
     match named {
         _ if role == Role::End => Err(format!("no edge can leave an End, which `{name}` is")),

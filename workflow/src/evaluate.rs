@@ -9,7 +9,7 @@ use crate::{
     catalog::Role,
     step::{Carries, Link, Loop, Op, Script, Test},
     template::{Root, Roots},
-    values::{Room, object},
+    values::{Room, Type, object},
 };
 
 /// The node that made an input, and which of its outputs that is. `None` is all of them.
@@ -50,7 +50,7 @@ impl Roots for View<'_, '_> {
 
 impl<'w> View<'w, '_> {
     fn outputs(&self, node: usize) -> &Value {
-        self.machine.slots[node].outputs.as_deref().unwrap_or(&self.workflow.steps[node].blank)
+        self.machine.slots[node].outputs.as_deref().unwrap_or(&Value::Null)
     }
 
     pub fn is_taken(&self, link: &Link) -> bool {
@@ -115,9 +115,9 @@ impl<'w> View<'w, '_> {
             }
             Op::Call(arguments) => arguments.fill(self, room)?,
             Op::Tool { arguments: None, .. } => self.root(Root::Input).as_object().cloned().unwrap_or_default().into(),
-            Op::Tool { arguments: Some(arguments), .. } => crate::values::Type::Object
-                .admit(arguments.fill(self, room)?)
-                .map_err(|fault| format!("`arguments` {fault}"))?,
+            Op::Tool { arguments: Some(arguments), .. } => {
+                Type::Object.admit(arguments.fill(self, room)?).map_err(|fault| format!("`arguments` {fault}"))?
+            }
             Op::Script(script) => self.script(script),
             Op::Agent { prompt, system, ports } => {
                 let dataset = |(port, links): &(String, Vec<Link>)| {
@@ -144,8 +144,12 @@ impl<'w> View<'w, '_> {
     }
 
     fn script(&self, script: &Script) -> Value {
-        let mut globals: Map<_, _> =
-            script.globals.iter().map(|(name, root)| (name.clone(), self.root(*root).clone())).collect();
+        // In JavaScript, a field of null is an error.
+        let global = |root| match (root, self.root(root)) {
+            (Root::Node(skipped), Value::Null) => self.workflow.steps[skipped].blank.clone(),
+            (_, value) => value.clone(),
+        };
+        let mut globals: Map<_, _> = script.globals.iter().map(|(name, root)| (name.clone(), global(*root))).collect();
         let nodes = globals
             .iter()
             .filter(|(name, _)| *name != "userMessage")

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::limits;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Fault {
     pub node: Option<String>,
@@ -61,8 +63,20 @@ impl Faults {
     }
 
     fn push(&mut self, Spot { stops, node, line, column }: Spot<'_>, message: String, is_gap: bool) {
+        if self.is_full() {
+            return;
+        }
         let fault = Fault { node: node.map(rowcall_core::one_line), line, column, message };
         self.0.push(Found { stops, is_gap, fault });
+        if self.is_full() {
+            let message = format!("the check stops after {} faults", limits::FAULTS);
+            let fault = Fault { node: None, line, column, message };
+            self.0.push(Found { stops: Stops::Everything, is_gap: false, fault });
+        }
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.0.len() >= limits::FAULTS
     }
 
     pub fn that_stop(self, matters: impl Fn(Stops) -> bool) -> Vec<Fault> {

@@ -17,6 +17,7 @@ mod machine;
 mod outcome;
 mod part;
 mod references;
+mod result;
 mod script;
 mod settings;
 mod state;

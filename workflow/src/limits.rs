@@ -3,6 +3,11 @@
 pub const FILE_BYTES: usize = 16 << 20;
 pub const NODES: usize = 1_000;
 pub const EDGES: usize = 10_000;
+/// Cases, and keys under `set`, over all nodes.
+pub const EXPRESSIONS: usize = 5_000;
+/// A check stops looking after so many faults, and suggests no names after `HINTS`: both take time.
+pub const FAULTS: usize = 2_000;
+pub const HINTS: usize = 100;
 pub const STATE_KEYS: usize = 1_000;
 pub const NAME_CHARS: usize = 100;
 pub const LOOP_NESTING: usize = 8;

@@ -87,10 +87,7 @@ pub(crate) fn running(graph: &Graph<'_>, uses: &[Uses], given: &[bool], target: 
                 open.extend(vertex.scope.filter(|&outer| !holds_target(outer)).map(Need::Run));
                 open.extend(vertex.body.clone().filter(|_| !holds_target(node)).map(Need::Run));
                 let before = vertex.incoming.iter().filter(|edge| edge.port != Port::Next).map(|edge| edge.from);
-                let writers = vertex
-                    .upstream
-                    .ones()
-                    .filter(|&other| uses[other].writes.iter().any(|key| used.reads.contains(key)));
+                let writers = vertex.upstream.ones().filter(|&other| !uses[other].writes.is_disjoint(&used.reads));
                 open.extend(before.chain(writers).chain(used.nodes.iter().copied()).map(Need::Outputs));
                 let takes_dataset = vertex.incoming.iter().any(|edge| matches!(edge.port, Port::Dataset(_)));
                 open.extend((used.input || takes_dataset).then_some(Need::Input(node)));

@@ -1,8 +1,10 @@
 //! Binds the names in one node's templates and expressions, and notes what the node uses.
 
+use std::collections::HashSet;
+
 use fixedbitset::FixedBitSet;
 use rowcall_core::{
-    names, one_line,
+    one_line,
     template::{Piece, parse},
 };
 use rowcall_expressions::cel::Expression;
@@ -49,8 +51,9 @@ impl<'a> Binder<'a> {
     fn root(&mut self, head: &str, field: Option<&str>) -> Result<Root, String> {
         let Context { draft, graph, state, offers, .. } = self.context;
         match (head, field) {
-            ("state", Some(key)) => self.uses.reads.push(state.find(key)?),
-            ("state", None) => self.uses.reads.extend(0..state.types.len()),
+            // The check has failed already.
+            _ if self.faults.is_full() => {}
+            ("state", _) => self.read(field.map(|key| state.find(draft, key)).transpose()?),
             ("input", _) => {
                 let vertex = &graph.nodes[self.node];
                 if vertex.incoming.is_empty() && (vertex.is_source || self.context.target.is_some()) {
@@ -74,7 +77,7 @@ impl<'a> Binder<'a> {
                 if let Some((field, outputs)) = field.zip(offers[node].as_ref())
                     && !outputs.iter().any(|output| output == field)
                 {
-                    let hint = names::suggest(field, "outputs", outputs.iter().map(String::as_str));
+                    let hint = draft.suggest(field, "outputs", outputs.iter().map(String::as_str));
                     return Err(format!("`{head}` has no output `{}`.{hint}", one_line(field)));
                 }
                 self.uses.nodes.push(node);
@@ -187,13 +190,18 @@ impl<'a> Binder<'a> {
         let keys = &self.context.state.types;
         for Mention { name, field, .. } in script::mentions(code) {
             self.uses.input |= name == "input";
-            match field.and_then(|key| keys.get_index_of(key)) {
-                Some(key) if name == "state" => self.uses.reads.push(key),
-                None if name == "state" => self.uses.reads.extend(0..keys.len()),
-                _ => {}
+            if name == "state" {
+                self.read(field.and_then(|key| keys.get_index_of(key)));
             }
-            self.uses.reads.sort_unstable();
-            self.uses.reads.dedup();
+        }
+    }
+
+    /// `None` is every key.
+    fn read(&mut self, key: Option<usize>) {
+        self.uses.reads.grow(self.context.state.types.len());
+        match key {
+            Some(key) => self.uses.reads.insert(key),
+            None => self.uses.reads.insert_range(..),
         }
     }
 
@@ -201,12 +209,14 @@ impl<'a> Binder<'a> {
     pub fn script(&mut self, code: &str, place: &Place, globals: &mut Vec<(String, Root)>) {
         self.note_reads(code);
         let mentions: Vec<_> = script::mentions(code).into_iter().filter(|mention| !mention.is_quoted).collect();
+        // A variable of the script's own stands somewhere with no field after it.
+        let bare: HashSet<_> =
+            mentions.iter().filter(|mention| mention.field.is_none()).map(|mention| mention.name).collect();
         for &Mention { name, field, .. } in &mentions {
             let is_root =
                 name == "state" || (self.context.draft.get(name).is_some() && !SCRIPT_GLOBALS.contains(&name));
-            // A variable of the script's own stands somewhere with no field after it.
             if is_root
-                && mentions.iter().all(|other| other.name != name || other.field.is_some())
+                && !bare.contains(name)
                 && let Err(fault) = self.root(name, field)
             {
                 self.faults.gap(self.spot(place, name), format!("`{name}.{}`: {fault}", field.unwrap_or_default()));

@@ -1,7 +1,7 @@
 //! The keys of a row's state: those that the file declares, and those that its nodes set.
 
 use indexmap::IndexMap;
-use rowcall_core::{names, one_line};
+use rowcall_core::one_line;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
@@ -45,9 +45,9 @@ impl State {
         state
     }
 
-    pub fn find(&self, key: &str) -> Result<usize, String> {
+    pub fn find(&self, draft: &Draft<'_>, key: &str) -> Result<usize, String> {
         self.types.get_index_of(key).ok_or_else(|| {
-            let hint = names::suggest(key, "keys", self.types.keys().map(String::as_str));
+            let hint = draft.suggest(key, "keys", self.types.keys().map(String::as_str));
             format!("the state has no key `{}`: it is not under `state`, and no node sets it.{hint}", one_line(key))
         })
     }

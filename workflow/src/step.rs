@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use fixedbitset::FixedBitSet;
 use rowcall_expressions::cel::Expression;
 use serde_json::Value;
 
@@ -21,7 +22,7 @@ pub(crate) struct Step {
     pub links: Vec<Link>,
     /// Whether it runs with no edge taken.
     pub is_root: bool,
-    /// Its outputs while it has not run: all null.
+    /// Its outputs, each of them null.
     pub blank: Value,
     /// What stands in for running it. Null if nothing does, and it is not needed.
     pub given: Option<Arc<Value>>,
@@ -121,6 +122,6 @@ pub(crate) struct Test {
 pub(crate) struct Uses {
     pub nodes: Vec<usize>,
     pub input: bool,
-    pub reads: Vec<usize>,
-    pub writes: Vec<usize>,
+    pub reads: FixedBitSet,
+    pub writes: FixedBitSet,
 }

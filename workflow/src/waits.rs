@@ -5,7 +5,10 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use fixedbitset::FixedBitSet;
+
 use crate::{
+    catalog::Role,
     edges::Port,
     graph::Graph,
     step::{Uses, Waits},
@@ -27,8 +30,9 @@ pub(crate) fn find(graph: &Graph<'_>, uses: &[Uses]) -> Vec<Waits> {
         let is_neighbour = |other: &usize| *other < node && graph.nodes[*other].scope == vertex.scope;
         let mut settled: BTreeSet<_> = edges.map(|edge| edge.from).filter(is_neighbour).collect();
         let mut started = BTreeSet::new();
-        let keys =
-            |of: fn(&Uses) -> &Vec<usize>| uses[members.clone()].iter().flat_map(of).copied().collect::<BTreeSet<_>>();
+        let keys = |of: fn(&Uses) -> &FixedBitSet| {
+            uses[members.clone()].iter().flat_map(|uses| of(uses).ones()).collect::<BTreeSet<_>>()
+        };
         let writes = keys(|uses| &uses.writes);
         for &key in keys(|uses| &uses.reads).union(&writes) {
             let history = histories.entry((vertex.scope, key)).or_default();
@@ -40,7 +44,7 @@ pub(crate) fn find(graph: &Graph<'_>, uses: &[Uses]) -> Vec<Waits> {
             history.writer = Some(node);
             for reader in history.readers_since.drain(..) {
                 // A loop reads in every round; any other node only as it starts.
-                let is_loop = graph.nodes[reader].written.is(crate::catalog::Role::Loop);
+                let is_loop = graph.nodes[reader].written.is(Role::Loop);
                 if is_loop { &mut settled } else { &mut started }.insert(reader);
             }
         }

@@ -83,10 +83,28 @@ pub(crate) fn read(text: &str) -> Result<(Map<String, Value>, Place), Fault> {
         fault((number, column), format!("{}{hint}", one_line(&error.to_string())))
     })?;
     match split(tree, (1, 1)) {
-        (Value::Object(file), place) => Ok((file, place)),
+        (Value::Object(file), place) => match excess(&file) {
+            Some((key, message)) => Err(fault((place.at(key).line, 1), message)),
+            None => Ok((file, place)),
+        },
         (Value::Null, place) => Ok((Map::new(), place)),
         _ => Err(fault((1, 1), "a workflow is a mapping, with `nodes` and `edges`".to_owned())),
     }
+}
+
+/// The key under which there is too much, if any. Past these limits, even checking could take long.
+fn excess(file: &Map<String, Value>) -> Option<(&'static str, String)> {
+    let count = |value: &Value| value.as_object().map(Map::len).or(value.as_array().map(Vec::len)).unwrap_or(0);
+    let [nodes, edges] = ["nodes", "edges"].map(|key| file.get(key).unwrap_or(&Value::Null));
+    let each = nodes.as_object().into_iter().flat_map(Map::values);
+    let expressions = each.map(|node| count(&node["cases"]) + count(&node["set"])).sum();
+    let counts = [
+        ("nodes", "nodes", count(nodes), limits::NODES),
+        ("edges", "edges", count(edges), limits::EDGES),
+        ("nodes", "cases and keys under `set`", expressions, limits::EXPRESSIONS),
+    ];
+    let (key, what, _, most) = counts.into_iter().find(|(_, _, count, most)| count > most)?;
+    Some((key, format!("a workflow has at most {most} {what}")))
 }
 
 fn line_and_column(location: Location) -> (usize, usize) {

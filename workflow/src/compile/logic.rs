@@ -47,8 +47,8 @@ impl Binder<'_> {
 
     pub(super) fn condition(&mut self, condition: &Condition) -> Op {
         self.require(!condition.cases.is_empty(), "cases", "a condition needs at least one case");
-        let (handles, mut cases) = (self.written.handles(), Vec::new());
-        for (at, (case, name)) in condition.cases.iter().zip(&handles).enumerate() {
+        let (handles, mut cases) = (&self.written.handles, Vec::new());
+        for (at, (case, name)) in condition.cases.iter().zip(handles).enumerate() {
             let place = self.written.place.at("cases").at(at);
             let spot = self.written.spot(place.at("name"));
             if let Err(fault) = check_name(&case.name) {

@@ -1,5 +1,6 @@
 //! The nodes that call a model. Each becomes a prompt's spec, and gets a prompt's checks.
 
+use indexmap::IndexSet;
 use rowcall_core::{
     names, one_line,
     plan::Draft,
@@ -60,18 +61,18 @@ impl Binder<'_> {
     /// `input` is a transform's, and is what `{{input}}` stands for there.
     fn model(&mut self, spec: PromptSpec, model: &Model, prompt_key: &str, mut input: Option<Shape>) -> (Kind, Op) {
         let schema_of_tool = input.as_ref().and_then(|_| self.context.tool_after(self.node));
-        let (mut names, mut cells) = (Vec::new(), Vec::new());
+        let (mut names, mut cells) = (IndexSet::new(), Vec::new());
         for (key, text) in [(self.system_key(), &spec.system), (prompt_key, &spec.prompt)] {
             for piece in parse(text) {
                 if let Piece::Name(name) = piece
-                    && !names.contains(&names::tidy(name))
+                    && names.insert(names::tidy(name))
                 {
-                    names.push(names::tidy(name));
                     let own = input.take_if(|_| name == "input");
                     cells.push(own.unwrap_or_else(|| Shape::Path(self.path(name, self.written.place.at(key)))));
                 }
             }
         }
+        let names = Vec::from_iter(names);
         self.check_spec(&spec, Some(&names[..]).filter(|names| !names.is_empty()));
         (Kind::Model { spec, preset: model.preset.clone(), names, schema_of_tool }, Op::Model(cells))
     }
