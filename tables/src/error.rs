@@ -97,6 +97,11 @@ pub(crate) enum Cause {
     UnknownEncoding(String),
     #[error("bytes that are not valid {0}; save the file as UTF-8, or name its encoding with --encoding")]
     InvalidBytes(&'static str),
+    #[error(
+        "the encoding is unclear: this text could be CP949 or {0}; give --encoding cp949 if it is Korean, \
+         or else name its encoding, or save the file as UTF-8"
+    )]
+    DoubtfulEncoding(&'static str),
     #[error("the first line holds NUL bytes, so this is no text file, or it needs --encoding utf-16le")]
     NotText,
     #[error("the delimiter must be one ASCII character other than a quote or a line break")]

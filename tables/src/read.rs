@@ -2,6 +2,7 @@
 
 mod delimited;
 mod dialect;
+mod encoding;
 mod grid;
 mod header;
 mod json;
@@ -117,6 +118,7 @@ fn open_table(path: &Path, name: &Path, options: &ReadOptions) -> Result<Box<dyn
         None => Format::of_input(path, name, || source()?.lossy())?,
     };
     options.check(format)?;
+    let source = || source()?.certain(format, options.limits().row_bytes);
     Ok(match format {
         Format::Csv => Box::new(delimited::Delimited::open(&source()?, name, b',', options)?),
         Format::Tsv => Box::new(delimited::Delimited::open(&source()?, name, b'\t', options)?),

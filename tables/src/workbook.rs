@@ -84,9 +84,10 @@ impl Workbook {
     }
 
     /// The number of columns in use from `first_row` on. Refuses a formula there that was never calculated, as
-    /// programs other than spreadsheets leave them: it would read as an empty cell.
+    /// programs other than spreadsheets leave them: it would read as an empty cell, or from XlsxWriter as 0.
     pub(crate) fn survey(&mut self, sheet: &str, first_row: u64) -> Result<usize, Fault> {
         let (mut cells, mut width, mut last_row) = (self.reader(sheet)?, 0, 0);
+        let (mut first_formula, mut all_zero) = (None, true);
         while let Some(cell) = cells.next_cell_with_formula_metadata()? {
             let (row, column) = cell.pos;
             if row < std::mem::replace(&mut last_row, row) {
@@ -95,14 +96,22 @@ impl Workbook {
             if u64::from(row) < first_row {
                 continue;
             }
+            if cell.formula.is_some() {
+                if cell.value == DataRef::Empty {
+                    return Err(uncalculated(cell.pos));
+                }
+                first_formula.get_or_insert(cell.pos);
+                all_zero &= cell.value == DataRef::Float(0.0);
+            }
             if cell.value != DataRef::Empty {
                 width = width.max(column as usize + 1);
-            } else if cell.formula.is_some() {
-                let name = format!("{}{}", column_letters(column), u64::from(row) + 1);
-                return Err(Cause::Uncalculated(name).at_row(u64::from(row) + 1));
             }
         }
-        Ok(width)
+        drop(cells);
+        match first_formula {
+            Some(place) if all_zero && archive::asks_for_calculation(&self.path)? => Err(uncalculated(place)),
+            _ => Ok(width),
+        }
     }
 
     fn reader(&mut self, sheet: &str) -> Result<XlsxCellReader<'_, BufReader<File>>, Fault> {
@@ -113,6 +122,11 @@ impl Workbook {
     fn worksheets(&self) -> impl Iterator<Item = &calamine::Sheet> {
         self.xlsx.sheets_metadata().iter().filter(|sheet| sheet.typ == SheetType::WorkSheet)
     }
+}
+
+fn uncalculated((row, column): (u32, u32)) -> Fault {
+    let row = u64::from(row) + 1;
+    Cause::Uncalculated(format!("{}{row}", column_letters(column))).at_row(row)
 }
 
 fn column_letters(column: u32) -> String {

@@ -32,8 +32,9 @@ impl Record {
     }
 }
 
+/// A zero-width space, a stray byte-order mark and DOS's end-of-file mark are as invisible as white space.
 pub fn is_filled(cell: &str) -> bool {
-    !cell.trim_start().is_empty()
+    cell.contains(|c: char| !c.is_whitespace() && !matches!(c, '\u{200b}' | '\u{feff}' | '\x1a'))
 }
 
 pub trait Records {

@@ -50,7 +50,7 @@ pub fn find(records: &[Record], guessed_delimiter: bool) -> Result<usize, Fault>
     }
     for index in 1..records.len().min(MAX_TITLE_LINES + 1) {
         let (titles, header, rows) = (&records[..index], &records[index], &records[index + 1..]);
-        if !could_be_titles(titles, header) || !heads_table(header, rows) {
+        if !could_be_titles(titles, header, rows) || !heads_table(header, rows) {
             continue;
         }
         if filled(header).next().is_some_and(|(_, name)| is_number(name)) {
@@ -83,11 +83,13 @@ pub fn heads_table(header: &Record, rows: &[Record]) -> bool {
     rows.iter().any(|row| filled(row).count() > 1) && fitting.count() * 5 >= rows.len() * 4
 }
 
-/// A title fills one cell, or fewer than the header if an empty row sets it apart. A line that starts further
-/// right and fills all but one cell is rather a header that leaves its index column unnamed.
-fn could_be_titles(titles: &[Record], header: &Record) -> bool {
+/// A title fills one cell, or fewer than the header if an empty row sets it apart. So may the lines below a title,
+/// such as `Author | Kim`, if the header stands above numbers. A line that starts further right and fills all but
+/// one cell is rather a header that leaves its index column unnamed.
+fn could_be_titles(titles: &[Record], header: &Record, rows: &[Record]) -> bool {
     let names = filled(header).count();
-    let most_cells = if header.follows_empty_row { names - 1 } else { 1 };
+    let is_set_apart = header.follows_empty_row || (filled(&titles[0]).count() == 1 && heads_numbers(header, rows));
+    let most_cells = if is_set_apart { names - 1 } else { 1 };
     let first_column = |record| filled(record).next().map(|(column, _)| column);
     names > 1
         && (first_column(&titles[0]) <= first_column(header) || filled(&titles[0]).count() + 1 < names)
@@ -117,5 +119,5 @@ fn is_number(cell: &str) -> bool {
 }
 
 fn ends_sentence(cell: &str) -> bool {
-    cell.ends_with(['.', '!', '。'])
+    cell.ends_with(['.', '!', '。']) && !cell.eq_ignore_ascii_case("no.")
 }

@@ -1,5 +1,5 @@
-//! A file as a moving window of text, with its line number. chardetng names the encoding and encoding_rs
-//! decodes it. Invalid bytes are a fault once the text before them is used up; they are never replaced.
+//! A file as a moving window of text, with its line number. Invalid bytes are a fault once the text before them
+//! is used up; they are never replaced.
 
 use std::{
     fs::File,
@@ -7,12 +7,13 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use encoding_rs::{Decoder, DecoderResult, Encoding};
+use encoding_rs::{Decoder, DecoderResult, Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use memchr::{memchr2, memchr2_iter};
 
+use super::encoding::{self, Guess, name_of};
 use crate::{
+    Format,
     error::{Cause, Fault},
     format::open_regular,
 };
@@ -24,16 +25,17 @@ const CHUNK_BYTES: usize = 64 * 1024;
 pub struct Source {
     path: PathBuf,
     encoding: &'static Encoding,
+    is_doubtful: bool,
 }
 
 impl Source {
     pub fn new(path: &Path, encoding: Option<&str>) -> Result<Self, Fault> {
-        let named = encoding.map(encoding_named).transpose()?;
+        let named = encoding.map(encoding::named).transpose()?;
         let mut file = open_regular(path)?;
         let mut sample = Vec::new();
         read_onto(&mut file, &mut sample, CHUNK_BYTES)?;
         if let Some(encoding) = Encoding::for_bom(&sample).map(|(encoding, _)| encoding).or(named) {
-            return Ok(Self { path: path.to_owned(), encoding });
+            return Ok(Self { path: path.to_owned(), encoding, is_doubtful: false });
         }
         // ASCII tells nothing about the encoding, so the sample starts where the ASCII ends.
         while !sample.is_empty() && sample.is_ascii() {
@@ -41,9 +43,21 @@ impl Source {
             read_onto(&mut file, &mut sample, CHUNK_BYTES)?;
         }
         read_onto(&mut file, &mut sample, CHUNK_BYTES)?;
-        let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-        detector.feed(&sample, false);
-        Ok(Self { path: path.to_owned(), encoding: detector.guess(None, Utf8Detection::Allow) })
+        let Guess { encoding, is_doubtful } = encoding::guess(&sample);
+        Ok(Self { path: path.to_owned(), encoding, is_doubtful })
+    }
+
+    /// Refuses a doubtful encoding, at the first line that depends on it. JSON is UTF-8 whenever it can be.
+    pub fn certain(self, format: Format, max_line_bytes: usize) -> Result<Self, Fault> {
+        if !self.is_doubtful || (self.encoding == UTF_8 && matches!(format, Format::Json | Format::JsonLines)) {
+            return Ok(self);
+        }
+        let mut text = self.text_from(1, max_line_bytes)?;
+        let mut line = 1;
+        while text.next_line(max_line_bytes).is_ok_and(|next| next.is_some_and(|(_, text)| text.is_ascii())) {
+            line += 1;
+        }
+        Err(Cause::DoubtfulEncoding(self.encoding_name()).at(line))
     }
 
     pub fn encoding_name(&self) -> &'static str {
@@ -74,25 +88,6 @@ impl Source {
 fn read_onto(file: &mut File, bytes: &mut Vec<u8>, count: usize) -> std::io::Result<usize> {
     bytes.reserve(count);
     file.take(count as u64).read_to_end(bytes)
-}
-
-/// Takes the Encoding Standard's labels, and the names from Windows and Python that it lacks.
-fn encoding_named(name: &str) -> Result<&'static Encoding, Cause> {
-    let label = match name.to_ascii_lowercase().replace(['-', '_'], "").as_str() {
-        "cp949" | "ms949" | "uhc" | "euckr" => "euc-kr",
-        "cp932" => "shift_jis",
-        "utf8" | "utf8sig" => "utf-8",
-        "utf16" | "utf16le" => "utf-16le",
-        "utf16be" => "utf-16be",
-        "latin1" => "latin1",
-        _ => name,
-    };
-    Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| Cause::UnknownEncoding(name.to_owned()))
-}
-
-fn name_of(encoding: &'static Encoding) -> &'static str {
-    // What the Encoding Standard calls EUC-KR is Windows' superset of it.
-    if encoding == encoding_rs::EUC_KR { "CP949" } else { encoding.name() }
 }
 
 /// What follows the window.

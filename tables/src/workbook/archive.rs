@@ -46,6 +46,16 @@ pub fn check(path: &Path) -> Result<(), Fault> {
     Ok(())
 }
 
+/// Whether the workbook tells a spreadsheet not to trust the results that are saved with its formulas.
+pub fn asks_for_calculation(path: &Path) -> Result<bool, Fault> {
+    let mut archive = ZipArchive::new(BufReader::new(open_regular(path)?)).map_err(damaged)?;
+    let mut xml = Vec::new();
+    if let Ok(mut part) = archive.by_name("xl/workbook.xml") {
+        part.read_to_end(&mut xml)?;
+    }
+    Ok(memchr::memmem::find(&xml, br#"fullCalcOnLoad="1""#).is_some())
+}
+
 fn damaged(error: impl ToString) -> Cause {
     Cause::BadWorkbook(error.to_string())
 }

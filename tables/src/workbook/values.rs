@@ -27,10 +27,8 @@ enum Look {
     General,
     /// Hours and minutes with no date.
     Clock,
-    Percentage {
-        decimals: usize,
-    },
-    /// Such as `00000` or `000-0000-0000`.
+    Percentage,
+    /// Such as `00000`, `"0"#` or `000-0000-0000`.
     Code(NumberFormat),
 }
 
@@ -60,10 +58,7 @@ impl Values {
 
     fn number(&self, number: f64, look: &Look) -> String {
         match look {
-            &Look::Percentage { decimals } => {
-                let scale = 10_f64.powi(decimals as i32);
-                format!("{:.decimals$}%", without_noise(number * 100.0 * scale).round() / scale + 0.0)
-            }
+            Look::Percentage => format!("{}%", typed(number * 100.0)),
             Look::Code(format) if number >= 0.0 && number.fract() == 0.0 => {
                 let shown = format.format(number, &self.options);
                 if shown.contains(|c: char| c.is_ascii_digit()) { shown.trim().to_owned() } else { typed(number) }
@@ -104,9 +99,7 @@ impl Look {
         }
         let format = NumberFormat::parse(code).ok()?;
         if format.is_percentage() {
-            let fraction =
-                format.sections().first()?.parts.iter().skip_while(|part| **part != FormatPart::DecimalPoint);
-            Some(Self::Percentage { decimals: fraction.filter(|part| is_digit(part)).count() })
+            Some(Self::Percentage)
         } else {
             format.sections().iter().any(is_code).then_some(Self::Code(format))
         }
@@ -120,11 +113,15 @@ fn is_code(section: &Section) -> bool {
         return false;
     };
     let is_amount = parts.iter().any(|part| part.is_numeric_part() && !is_digit(part));
+    let spells = |parts: &[FormatPart], wanted: char| {
+        parts.iter().any(
+            |part| matches!(part, FormatPart::Literal(text) | FormatPart::EscapedLiteral(text) if text.contains(wanted)),
+        )
+    };
     !is_amount
-        && parts[first..last].iter().any(|part| match part {
-            FormatPart::Literal(text) | FormatPart::EscapedLiteral(text) => text.contains('-'),
-            part => *part == FormatPart::Digit(DigitPlaceholder::Zero),
-        })
+        && (spells(&parts[..first], '0')
+            || spells(&parts[first..last], '-')
+            || parts[first..last].contains(&FormatPart::Digit(DigitPlaceholder::Zero)))
 }
 
 fn is_digit(part: &FormatPart) -> bool {

@@ -19,6 +19,7 @@ fn ways_of_saving_give_the_same_table() {
         "Staff,\nname,note\nAda,first\nBo,second\n",
         "Staff list;;\nMarch;;\n;;\nname;note;\nAda;first;\nBo;second;\n",
         "\n\nname,note\n\nAda,first\n,\n  \nBo,second\n,\n\n",
+        "name,note\nAda,first\n\u{200b},\u{feff}\nBo,second\n\x1a",
         "name,note,,\nAda,first,,\nBo,second,,\n",
         ",name,note\n,Ada,first\n,Bo,second\n",
         "name,note\nAda,first,\nBo,second,,\n",
@@ -37,9 +38,12 @@ fn a_bare_title_is_skipped_whatever_the_cells_hold() {
         ("t.csv", "Staff list\nname,tags\na;b;c,d;e;f\ng;h;i,j;k;l\nm;n;o,p;q;r\n", ["name", "tags"]),
         ("t.tsv", "Staff list\nname\tpay\nAda\t1,50\nBo\t2,75\n", ["name", "pay"]),
         ("t.csv", "Staff, March\nname;age\nAda;36\nBo;41\n", ["name", "age"]),
+        ("t.csv", "고객 후기,\nNo.,후기\nA1,좋아요\nA2,별로예요\n", ["No.", "후기"]),
     ] {
         assert_eq!(read(name, text).unwrap().columns, header, "{text:?}");
     }
+    let report = read("t.csv", "고객 후기,,\n작성자,홍길동,\n번호,이름,후기\n1,김,좋아요\n2,이,별로예요\n").unwrap();
+    assert_eq!(report.lines(), [["번호", "이름", "후기"], ["1", "김", "좋아요"], ["2", "이", "별로예요"]]);
 }
 
 #[test]

@@ -2,6 +2,7 @@
 #![cfg(test)]
 
 mod delimited;
+mod encodings;
 mod formats;
 mod json;
 mod parquet;

@@ -22,8 +22,9 @@ fn in_sheet(name: &str) -> ReadOptions {
 fn numbers_read_as_typed_and_dates_as_dates() {
     let expected = [
         &["123456.78", "0.8", "1234567890123456", "12345678901234500000", "0.00000012", "-1500", "1500"][..],
-        &["00123", "010-1234-5678", "010-1234-5678", "010-1234-5678", "050101-3456789", "(02) 123-4567", "1.5"],
-        &["0", "1234567", "12.5%", "29%", "-7.00%", " 00123 ", "TRUE", "#N/A"],
+        &["00123", "010-1234-5678", "010-1234-5678", "010-1234-5678", "050101-3456789", "(02) 123-4567"],
+        &["01012345678", "01012345678", "1.5"],
+        &["0", "1234567", "12.5%", "28.5%", "0.4%", "-7%", " 00123 ", "TRUE", "#N/A"],
         &["2024-01-31", "2024-01-31", "2024-01-31", "2024-01-31 09:30:15", "2024-02-01", "1900-02-28", "1850-07-04"],
         &["18:05:00", "30:00:00", "36:00:01.5"],
     ];
@@ -56,6 +57,8 @@ fn ways_of_laying_out_a_sheet_give_the_same_table() {
 #[test]
 fn a_formula_reads_as_its_saved_result_and_is_refused_without_one() {
     assert_eq!(workbook("calculated").read().unwrap().lines(), [["n", "twice"], ["1", "2"], ["4", "8"], ["0", ""]]);
+    assert_refused(workbook("placeholder").read(), "row 2: cell B2 has a formula whose result is not in the file");
+    assert_eq!(workbook("true_zero").read().unwrap().lines(), [["n", "less"], ["1", "0"]]);
     let saved = workbook("uncalculated");
     assert_refused(saved.read(), "row 1: cell A1 has a formula whose result is not in the file");
     assert_refused(read_file(&saved.path, &ReadOptions { header_row: Some(2), ..Default::default() }), "cell AB4 has");

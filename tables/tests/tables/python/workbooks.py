@@ -2,6 +2,7 @@
 
 # mypy: disable-error-code="import-untyped"
 
+import re
 import sys
 import zipfile
 from collections.abc import Callable, Sequence
@@ -26,11 +27,14 @@ VALUES = [
     (1012345678, "0##-####-####"),
     (501013456789, "000000\\-0000000"),
     (21234567, "[<=9999999]###\\-####;\\(0##\\)\\ ###\\-####"),
+    (1012345678, '"0"#'),
+    (1012345678, "\\0#"),
     (1.5, "000"),
     (0, "###-####"),
     (1234567, "# ##0"),
     (0.125, "0.0%"),
     (0.285, "0%"),
+    (0.004, "0%"),
     (-0.07, "0.00%;[Red]0.00%"),
     (" 00123 ", "General"),
     (True, "General"),
@@ -128,6 +132,21 @@ def calculated() -> None:
         return xml[:start] + b"<sheetData>" + rows + xml[end:]
 
     patched(book(["n"]), "xl/worksheets/sheet1.xml", share)
+
+
+def zero_result(*, asks_for_calculation: bool) -> None:
+    workbook = book(["n", "less"], [1, "=A2-1"])
+    workbook.calculation.fullCalcOnLoad = asks_for_calculation
+    patched(workbook, "xl/worksheets/sheet1.xml", lambda xml: re.sub(rb"<v ?/>|<v></v>", b"<v>0</v>", xml))
+
+
+def placeholder() -> None:
+    """As XlsxWriter saves a formula."""
+    zero_result(asks_for_calculation=True)
+
+
+def true_zero() -> None:
+    zero_result(asks_for_calculation=False)
 
 
 def bloated() -> None:
