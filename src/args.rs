@@ -1,12 +1,16 @@
 //! What users type.
 
+mod saved;
+
 use std::{path::PathBuf, time::Duration};
 
 use clap::{Parser, Subcommand, ValueEnum};
 use rowcall_core::credits::Credits;
 use rowcall_tables::Format;
 
-/// Runs an LLM prompt or an agent for every row of a dataset.
+pub use self::saved::{Preset, VectorStore, Visibility, Workflow};
+
+/// Runs an LLM prompt, an agent or a workflow for every row of a dataset.
 ///
 /// Exit status: 0 no row failed; 1 finished with failed rows; 2 refused before anything was spent; 3 paused,
 /// cancelled or timed out.
@@ -44,7 +48,7 @@ pub struct Global {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Run a prompt, show its progress and write the output. The same command again goes on where it was
+    /// Run a prompt or a workflow, show its progress and write the output. The same command again goes on where it was
     Run(Box<Run>),
     /// Say what `run` would buy and cost with the same arguments. It calls no model
     Estimate(Box<Run>),
@@ -93,7 +97,16 @@ pub enum Command {
     },
     /// Remove a run, with its rows and steps
     Delete { run: String },
-    /// Upload, list and delete datasets
+    /// Check, save and publish workflows
+    #[command(subcommand)]
+    Workflow(Workflow),
+    /// Save chat models with their settings, for workflows' nodes
+    #[command(subcommand)]
+    Preset(Preset),
+    /// Make vector stores for RAG, and add and remove their documents
+    #[command(subcommand)]
+    VectorStore(VectorStore),
+    /// Upload, list, export and delete datasets
     #[command(subcommand)]
     Dataset(Dataset),
     /// Make and list spaces
@@ -154,7 +167,7 @@ impl Command {
 
 #[derive(clap::Args)]
 pub struct Run {
-    /// A prompt file. The flags override it, or stand in for it
+    /// A prompt file or a workflow file. The flags override it, or stand in for it
     pub file: Option<PathBuf>,
     /// The dataset: .csv, .tsv, .xlsx, .json, .jsonl, .parquet, a folder of documents, or - for standard input
     #[arg(long, short, value_name = "FILE")]
@@ -173,7 +186,7 @@ pub struct Run {
     #[arg(long, value_name = "NAMES", value_delimiter = ',', num_args = 0..=1, default_missing_value = "true")]
     pub tools: Vec<String>,
     /// A dataset or a folder that only tools read. Repeat it for more
-    #[arg(long = "reference", value_name = "NAME=FILE", value_parser = reference)]
+    #[arg(long = "reference", value_name = "NAME=FILE", value_parser = named::<PathBuf>)]
     pub references: Vec<(String, PathBuf)>,
     /// [default: output_response]
     #[arg(long, value_name = "NAME")]
@@ -194,6 +207,28 @@ pub struct Run {
     pub attend: Attend,
     #[command(flatten)]
     pub read: Read,
+    #[command(flatten)]
+    pub flow: Flow,
+}
+
+#[derive(clap::Args, Default, PartialEq)]
+#[command(next_help_heading = "For a workflow")]
+pub struct Flow {
+    /// A saved one, in place of a file: NAME for its latest version, NAME@2, NAME@draft or SPACE/NAME
+    #[arg(long, value_name = "NAME", conflicts_with = "file")]
+    pub workflow: Option<String>,
+    /// The chat's message. With --input it may name columns, as a prompt does
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub message: Option<String>,
+    /// A field of the form. With --input, each other field comes from the column of its name
+    #[arg(long, value_name = "NAME=VALUE", value_parser = named::<String>)]
+    pub set: Vec<(String, String)>,
+    /// Run only this node, and those that it needs
+    #[arg(long, value_name = "NAME")]
+    pub node: Option<String>,
+    /// With --node: outputs that stand in for running a node before it, as in LLM='{"result": "text"}'
+    #[arg(long, value_name = "NODE=JSON", value_parser = named::<String>, requires = "node")]
+    pub given: Vec<(String, String)>,
 }
 
 /// How a command stays with a run that it has set going.
@@ -283,7 +318,13 @@ pub enum Dataset {
         #[arg(long, default_value_t = 100, value_name = "N")]
         limit: usize,
     },
-    /// Remove a dataset that no run uses
+    /// Write a dataset's rows, such as those that a workflow's node has made
+    Export {
+        dataset: String,
+        #[command(flatten)]
+        output: Output,
+    },
+    /// Remove a dataset that no run and no workflow uses
     Delete { dataset: String },
 }
 
@@ -342,8 +383,10 @@ fn duration(text: &str) -> Result<Duration, String> {
     }
 }
 
-fn reference(text: &str) -> Result<(String, PathBuf), &'static str> {
-    text.split_once('=').map(|(name, path)| (name.to_owned(), path.into())).ok_or("write it as NAME=FILE")
+fn named<T: From<String>>(text: &str) -> Result<(String, T), &'static str> {
+    text.split_once('=')
+        .map(|(name, value)| (name.to_owned(), value.to_owned().into()))
+        .ok_or("it has no `=` after its name")
 }
 
 fn delimiter(text: &str) -> Result<u8, &'static str> {

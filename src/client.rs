@@ -13,6 +13,7 @@ use rowcall_proto::{
     v1::{
         dataset_service_client::DatasetServiceClient, file_service_client::FileServiceClient,
         run_service_client::RunServiceClient, space_service_client::SpaceServiceClient,
+        vector_store_service_client::VectorStoreServiceClient, workflow_service_client::WorkflowServiceClient,
     },
 };
 use rowcall_worker::Transport;
@@ -116,6 +117,14 @@ impl Client {
 
     pub fn spaces(&self) -> SpaceServiceClient<Transport> {
         SpaceServiceClient::new(self.transport.clone()).max_decoding_message_size(usize::MAX)
+    }
+
+    pub fn workflows(&self) -> WorkflowServiceClient<Transport> {
+        WorkflowServiceClient::new(self.transport.clone())
+    }
+
+    pub fn vector_stores(&self) -> VectorStoreServiceClient<Transport> {
+        VectorStoreServiceClient::new(self.transport.clone())
     }
 
     pub fn reconnection(&self) -> Reconnection {

@@ -7,6 +7,8 @@ mod manage;
 mod run;
 mod runs;
 mod servers;
+mod vector_stores;
+mod workflows;
 
 use anyhow::Result;
 use rowcall_proto::v1::{ResumeRunRequest, RetryRunRequest};
@@ -14,7 +16,7 @@ use rowcall_proto::v1::{ResumeRunRequest, RetryRunRequest};
 use self::attend::Start;
 use crate::{
     Exit,
-    args::{Command, Global},
+    args::{Command, Global, Workflow},
     download,
     session::Session,
 };
@@ -24,6 +26,11 @@ pub async fn execute(command: Command, global: &Global) -> Result<Exit> {
     let outcome = match command {
         Command::Run(args) => return run::run(*args, global).await,
         Command::Estimate(args) => estimate::estimate(&args, global).await,
+        Command::Workflow(Workflow::Check { file }) => return workflows::check(&file, global.json),
+        Command::Workflow(Workflow::Schema) => {
+            crate::show::line(format!("{:#}", rowcall_workflow::json_schema()));
+            Ok(())
+        }
         Command::Serve { listen, slots } => servers::serve(&listen, slots.slots, global).await,
         Command::Coordinator { listen, database, redis, file_store } => {
             servers::coordinator(&listen, &database, &redis, file_store, global).await
@@ -56,6 +63,9 @@ async fn in_session(command: Command, session: &mut Session, json: bool) -> Resu
             let retry = client.ask(async || client.runs().retry_run(RetryRunRequest { run_id: run.clone() }).await);
             return attend::attend(session, &attend, json, async { retry.await.map(Start::steered) }).await;
         }
+        Command::VectorStore(action) => return vector_stores::vector_store(session, action, json).await,
+        Command::Workflow(action) => workflows::workflow(client, action, json).await?,
+        Command::Preset(action) => workflows::preset(client, action, json).await?,
         Command::Runs { limit } => runs::list(client, limit, json).await?,
         Command::Status { run } => crate::show::run(json, &runs::get(client, &run).await?),
         Command::Export { run, output, saved } => runs::export(client, &run, &output, &saved, json).await?,

@@ -6,7 +6,7 @@ use std::{
 };
 
 use anyhow::{Result, anyhow, ensure};
-use rowcall_proto::v1::{ExportRunRequest, ExportStepsRequest, Step};
+use rowcall_proto::v1::{ExportDatasetRequest, ExportRunRequest, ExportStepsRequest, Step};
 use rowcall_tables::{Row, Writer};
 
 use crate::{
@@ -79,7 +79,7 @@ impl Sink {
     }
 }
 
-/// Gives `visit` the columns and their types, which are empty after the first time, with each batch of rows, until it says false.
+/// `run` may be a dataset's id as well. Gives `visit` the columns and their types, which are empty after the first time, with each batch of rows, until it says false.
 pub async fn output(
     client: &Client,
     run: &str,
@@ -88,8 +88,13 @@ pub async fn output(
     let (mut reconnection, mut after_row) = (client.reconnection(), 0);
     loop {
         let pass = async {
-            let request = ExportRunRequest { run_id: run.to_owned(), after_row };
-            let mut messages = client.runs().export_run(request).await?.into_inner();
+            let mut messages = match run.to_owned() {
+                dataset_id if run.starts_with("dataset-") => {
+                    client.datasets().export_dataset(ExportDatasetRequest { dataset_id, after_row }).await?
+                }
+                run_id => client.runs().export_run(ExportRunRequest { run_id, after_row }).await?,
+            }
+            .into_inner();
             while let Some(message) = messages.message().await? {
                 reconnection.succeeded();
                 after_row += message.rows.len() as i64;

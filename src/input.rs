@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use rowcall_core::limits;
 use rowcall_tables::{ReadOptions, Reader, Row};
 use tempfile::{NamedTempFile, TempPath};
@@ -69,6 +69,33 @@ impl Input {
         let folder = if path.is_dir() { path.canonicalize()? } else { files::folder_of(path)? };
         let (attachments, documents, first_rows) = Default::default();
         Ok(Self { name, description, columns, column_types, folder, attachments, documents, origin, first_rows, rest })
+    }
+
+    /// One document, or those of a folder, as a folder's rows. Images are left out.
+    pub fn documents(path: &Path) -> Result<Self> {
+        let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        ensure!(path.exists(), "there is no {}", path.display());
+        let (mut rows, folder) = match path.is_dir() {
+            true => (folder::rows(path)?, path.canonicalize()?),
+            false => (vec![Row { cells: vec![name; 2], json_cells: Vec::new() }], files::folder_of(path)?),
+        };
+        rows.retain(|row| rowcall_documents::is_document_name(&row.cells[0]));
+        ensure!(!rows.is_empty(), "{} is or has no PDF, DOCX, PPTX, XLSX, CSV, TXT or Markdown file", path.display());
+        let (name, description, columns) =
+            (path.display().to_string(), "documents".to_owned(), folder::COLUMNS.map(str::to_owned).into());
+        let (column_types, attachments, documents, first_rows, rest) = Default::default();
+        Ok(Self {
+            name,
+            description,
+            columns,
+            column_types,
+            folder,
+            attachments,
+            documents,
+            origin: Origin::Folder(rows),
+            first_rows,
+            rest,
+        })
     }
 
     pub fn is_folder(&self) -> bool {

@@ -2,7 +2,7 @@
 
 use std::{
     fmt::Display,
-    io::{Write, stderr, stdout},
+    io::{IsTerminal, Write, stderr, stdout},
     sync::LazyLock,
     time::SystemTime,
 };
@@ -32,6 +32,11 @@ pub fn line(result: impl Display) {
 /// Cells and answers must not steer the terminal.
 pub fn printable(text: &str) -> String {
     text.replace("\r\n", "\n").replace(|c: char| c.is_control() && c != '\n', " ")
+}
+
+/// Text that a program may read, and that is changed only for a terminal.
+pub fn for_stdout(text: &str) -> String {
+    if stdout().is_terminal() { printable(text) } else { text.to_owned() }
 }
 
 pub fn error(error: &anyhow::Error) -> String {

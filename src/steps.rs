@@ -26,7 +26,14 @@ pub fn object(run: &Run, step: &Step) -> Value {
     let (credits, seconds) = (show::credits(step.charged_microcredits), step.duration_microseconds as f64 / 1e6);
     let file = |file: &SavedFile| json!({"name": file.name, "sha256": file.sha256, "size": file.size});
     let call = |call: &ToolCall| json!({"name": call.name, "arguments": call.arguments, "error": call.error});
-    match &step.tool_result {
+    let mut object = match &step.tool_result {
+        _ if let Some(end) = &step.node_end => json!({
+            "ended": true,
+            "outputs": serde_json::from_str::<Value>(&end.outputs).ok(),
+            "tool_calls": Value::from_iter(step.tool_calls.iter().map(call)),
+            "failure": end.failure,
+            "credits": credits,
+        }),
         Some(result) => json!({
             "tool": result.name,
             "call": result.call,
@@ -49,11 +56,23 @@ pub fn object(run: &Run, step: &Step) -> Value {
             "credits": credits,
             "seconds": seconds,
         }),
+    };
+    if !step.node.is_empty() {
+        object["node"] = step.node.as_str().into();
     }
+    object
 }
 
-/// `is_brief` cuts each text to one line.
-pub fn text(run: &Run, number: usize, step: &Step, is_brief: bool) -> String {
+/// Each of a row's steps, with the calls numbered. `is_brief` cuts each text to one line.
+pub fn texts<'a>(run: &'a Run, steps: &'a [Step], skipped: usize, is_brief: bool) -> impl Iterator<Item = String> + 'a {
+    let numbers = steps.iter().scan(0, |calls, step| {
+        *calls += usize::from(step.node_end.is_none());
+        Some(*calls)
+    });
+    numbers.zip(steps).skip(skipped).map(move |(number, step)| text(run, number, step, is_brief))
+}
+
+fn text(run: &Run, number: usize, step: &Step, is_brief: bool) -> String {
     let shown = |text: &str| if is_brief { one_line(text) } else { text.to_owned() };
     let seconds = step.duration_microseconds as f64 / 1e6;
     let cost =
@@ -62,7 +81,14 @@ pub fn text(run: &Run, number: usize, step: &Step, is_brief: bool) -> String {
         Some(result) => format!("tool {}{}", result.name, if result.is_error { ", with an error" } else { "" }),
         None => format!("{}; {} tokens in, {} out", model(run, step), step.input_tokens, step.output_tokens),
     };
-    let mut lines = vec![format!("Step {number}: {what}; {seconds:.2} s; {cost}"), shown(&step.text)];
+    let mut lines = match (&step.node_end, step.node.as_str()) {
+        (Some(end), node) if end.failure.is_empty() => {
+            vec![format!("Node {node} ended. {}", shown(&end.outputs)).trim_end().to_owned()]
+        }
+        (Some(end), node) => vec![format!("Node {node} failed: {}", end.failure)],
+        (None, "") => vec![format!("Step {number}: {what}; {seconds:.2} s; {cost}"), shown(&step.text)],
+        (None, node) => vec![format!("Step {number}, node {node}: {what}; {seconds:.2} s; {cost}"), shown(&step.text)],
+    };
     for call in &step.tool_calls {
         lines.push(format!("[Tool Calling: {}] {}", one_line(&call.name), shown(&call.arguments)));
         lines.extend((!call.error.is_empty()).then(|| format!("Not made: {}", call.error)));
@@ -73,7 +99,7 @@ pub fn text(run: &Run, number: usize, step: &Step, is_brief: bool) -> String {
     show::printable(&lines.join("\n"))
 }
 
-/// Shows the steps of an agent that runs once, as they come.
+/// Shows the steps of an agent or a workflow that runs once, as they come.
 #[derive(Default)]
 pub struct Live {
     shown: usize,
@@ -81,11 +107,10 @@ pub struct Live {
 
 impl Live {
     pub async fn show(&mut self, client: &Client, run: &Run) -> Result<()> {
-        if run.has_tools && run.rows == 1 && run.steps as usize > self.shown {
-            for step in of_row(client, run, 1).await?.iter().skip(self.shown) {
-                self.shown += 1;
-                show::note(text(run, self.shown, step, true));
-            }
+        if (run.has_tools || run.is_workflow) && run.rows == 1 && run.steps as usize > self.shown {
+            let steps = of_row(client, run, 1).await?;
+            texts(run, &steps, self.shown, true).for_each(show::note);
+            self.shown = steps.len();
         }
         Ok(())
     }

@@ -1,14 +1,19 @@
 //! The gRPC API. Every call of a user passes `gate` first, which gives the one space that it may touch.
 
+mod canvas;
+mod children;
 mod datasets;
 mod error;
 mod estimate;
 mod export;
 mod files;
+mod flow_plan;
 mod follow;
 mod gate;
 mod idempotency;
+mod node_tasks;
 mod proposal;
+mod publishing;
 mod runs;
 mod spaces;
 mod steer;
@@ -16,7 +21,9 @@ mod submit;
 mod table_file;
 mod tools;
 mod upload;
+mod vector_stores;
 mod work;
+mod workflows;
 
 use std::{pin::Pin, sync::Arc};
 
@@ -27,6 +34,7 @@ use rowcall_proto::{
     v1::{
         dataset_service_server::DatasetServiceServer, file_service_server::FileServiceServer,
         run_service_server::RunServiceServer, space_service_server::SpaceServiceServer,
+        vector_store_service_server::VectorStoreServiceServer, workflow_service_server::WorkflowServiceServer,
     },
 };
 use tokio::{runtime::Handle, sync::Semaphore};
@@ -71,11 +79,15 @@ pub async fn routes(shared: Arc<Shared>, shutdown: CancellationToken) -> Routes 
     let (health, health_service) = tonic_health::server::health_reporter();
     health.set_serving::<DatasetServiceServer<Api>>().await;
     health.set_serving::<FileServiceServer<Api>>().await;
+    health.set_serving::<WorkflowServiceServer<Api>>().await;
+    health.set_serving::<VectorStoreServiceServer<Api>>().await;
     health.set_serving::<RunServiceServer<Api>>().await;
     health.set_serving::<SpaceServiceServer<Api>>().await;
     api.work_routes()
         .add_service(DatasetServiceServer::new(api.clone()).max_decoding_message_size(limits::MESSAGE_BYTES))
         .add_service(FileServiceServer::new(api.clone()).max_decoding_message_size(limits::MESSAGE_BYTES))
+        .add_service(WorkflowServiceServer::new(api.clone()))
+        .add_service(VectorStoreServiceServer::new(api.clone()))
         .add_service(RunServiceServer::new(api.clone()))
         .add_service(SpaceServiceServer::new(api))
         .add_service(health_service)

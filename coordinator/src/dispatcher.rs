@@ -256,9 +256,9 @@ fn open_letter(message: bytes::Bytes) -> Option<Letter> {
 }
 
 async fn load(db: &mut Db, stored: runs::Stored) -> Result<Run> {
-    let (plan, encoded_plan) = runs::plan(db, stored.id).await?;
+    let plan = runs::plan(db, stored.id).await?;
     let mut jobs = journal::open_jobs(db, stored.id).await?.into_iter().peekable();
-    let mut run = Run::new(stored, plan, encoded_plan);
+    let mut run = Run::new(stored, plan)?;
     while let Some(job) = jobs.peek() {
         let slice = read_slice(db, &run, job.row - 1).await?;
         let last_row = slice.last_row();

@@ -45,7 +45,12 @@ impl Files {
     }
 
     pub async fn read(&self, space: &str, id: i64) -> Result<impl Stream<Item = Result<Bytes>> + use<>> {
-        Ok(self.objects.get(&self.key(space, id)).await?.into_stream().map_err(Error::from))
+        match self.objects.get(&self.key(space, id)).await {
+            Err(object_store::Error::NotFound { .. }) => {
+                Err(Error::Missing("a file's bytes: all coordinators must have the same --file-store"))
+            }
+            found => Ok(found?.into_stream().map_err(Error::from)),
+        }
     }
 
     /// Removes the files that nothing uses any more.

@@ -16,6 +16,7 @@ mod schedule;
 mod sort;
 mod store;
 mod upkeep;
+mod workflows;
 
 use std::{
     collections::{BTreeMap, BTreeSet},

@@ -141,7 +141,7 @@ async fn push_answers(
     mut measure: Option<&mut Measure>,
 ) -> Result<()> {
     let reading = async {
-        let (earlier, _) = runs::plan(&mut *store.read().await?, run.id).await?;
+        let earlier = runs::plan(&mut *store.read().await?, run.id).await?;
         let last_page = journal::last_stepped_page(&mut *store.read().await?, run.id).await?;
         let (dataset, rows) =
             (run.row_source(&earlier), last_page.map_or(0, |page| *page::rows(page).end()).min(run.rows));

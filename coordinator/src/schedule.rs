@@ -7,14 +7,22 @@
 mod assign;
 mod calls;
 mod fleet;
+mod flow;
 mod heartbeat;
 mod job;
 mod model;
+mod nested;
+mod node;
+mod purse;
 mod record;
 mod record_calls;
+mod rows;
 mod run;
+mod save;
 mod send;
 mod settle;
+mod tasks;
+mod waits;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -24,8 +32,8 @@ use rowcall_proto::{
     v1::PauseCause,
 };
 
-pub use self::run::{Run, Slice};
 use self::{fleet::Fleet, model::Model};
+pub use self::{rows::Slice, run::Run};
 use crate::store::{
     batch::{Account, Batch},
     runs::{Standing, Stored},
@@ -44,6 +52,8 @@ pub struct Schedule<'a> {
     /// Counts the jobs sent. Whoever has waited longest since their last goes first.
     turn: u64,
     decided_at: i64,
+    /// The last pass has left work for the next, which no letter will announce.
+    is_stirred: bool,
     queue_fault: Option<String>,
     queue_fault_since: i64,
 }
@@ -59,6 +69,7 @@ impl<'a> Schedule<'a> {
             tools,
             turn: 0,
             decided_at: 0,
+            is_stirred: false,
             queue_fault: None,
             queue_fault_since: 0,
         }
@@ -66,25 +77,30 @@ impl<'a> Schedule<'a> {
 
     /// Takes in a run that was loaded from the store. Its workers get a full lease to be heard from.
     pub fn insert(&mut self, mut run: Run, now: i64) {
-        for (lane, target) in run.lanes.iter().zip(&run.plan.targets) {
-            self.models.entry(lane.clone()).or_insert_with(|| Model::new(self.config, &target.model));
-            if self.config.withholds(&target.model, &run.space) {
-                let reason = format!("the space may no longer use model `{}`", target.model);
-                run.verdict = Some(Standing::paused(PauseCause::Provider, reason));
+        let home = run.whole.plan.home(&run.space);
+        for node in run.stations.iter().map(|station| &station.node) {
+            for (lane, target) in node.lanes.iter().zip(&node.plan.targets) {
+                self.models.entry(lane.clone()).or_insert_with(|| Model::new(self.config, &target.model));
+                if self.config.withholds(&target.model, home) {
+                    let reason = format!("the space may no longer use model `{}`", target.model);
+                    run.verdict = Some(Standing::paused(PauseCause::Provider, reason));
+                }
             }
-        }
-        for tool in &run.plan.tools {
-            self.tools.entry(tool.lane.clone()).or_insert_with(|| Model::of_tool(self.config, &tool.source));
-            if self.config.withholds_tool(tool, &run.space) {
-                let reason = format!("the space may no longer use the tool `{}`", tool.name);
-                run.verdict = Some(Standing::paused(PauseCause::Provider, reason));
+            for tool in &node.plan.tools {
+                self.tools.entry(tool.lane.clone()).or_insert_with(|| Model::of_tool(self.config, tool));
+                if self.config.withholds_tool(tool, home) {
+                    let reason = format!("the space may no longer use the tool `{}`", tool.name);
+                    run.verdict = Some(Standing::paused(PauseCause::Provider, reason));
+                }
             }
         }
         for job in run.jobs.values_mut().filter(|job| job.is_leased()) {
-            job.ticket = self.models[&run.lanes[job.target()]].governor.ticket(job.size.load(&run.plan), now);
-            job.calls = calls::inherited(job, &run.plan, &self.tools, now);
+            job.calls = calls::inherited(job, &self.tools, now);
+            if let Some(lane) = job.node.lanes.get(job.target()) {
+                job.ticket = self.models[lane].governor.ticket(job.size.load(&job.node.plan), now);
+            }
             self.fleet.hear_of(job.stored.worker, now);
-            self.fleet.lease(&job.lanes(&run.plan, &run.lanes), job);
+            self.fleet.lease(job);
         }
         run.stopped_at = now;
         self.runs.insert(run.id, run);
@@ -93,7 +109,7 @@ impl<'a> Schedule<'a> {
     pub fn remove(&mut self, id: i64) {
         let Some(run) = self.runs.remove(&id) else { return };
         for job in run.jobs.values().filter(|job| job.is_leased()) {
-            self.fleet.release(&job.lanes(&run.plan, &run.lanes), job);
+            self.fleet.release(job);
         }
     }
 
@@ -105,7 +121,7 @@ impl<'a> Schedule<'a> {
     /// Takes a run's state, budget and priority from the store. False if the run has to be loaded.
     pub fn steer(&mut self, stored: &Stored, now: i64) -> bool {
         match self.runs.get_mut(&stored.id) {
-            Some(run) if run.was_saved_as(&stored.progress) => {
+            Some(run) if run.unsaved.was_saved_as(&stored.progress) => {
                 (run.budget, run.priority, run.revision) = (stored.budget, stored.priority, stored.revision);
                 run.set_state(stored.standing.state, &mut self.fleet, now);
                 true
@@ -144,7 +160,7 @@ impl<'a> Schedule<'a> {
         for report in letter.reports {
             let Some(run) = self.runs.get_mut(&report.run) else { continue };
             // A report that is repeated, superseded or ahead of a lost one changes nothing.
-            match run.jobs.get(&report.row).filter(|job| job.is_named_by(letter.worker, &report)) {
+            match run.jobs.get(&report.job).filter(|job| job.is_named_by(letter.worker, &report)) {
                 Some(job) if job.calls.is_empty() => run.record(report, &mut self.fleet, &mut self.models, now),
                 Some(_) => run.record_calls(report, &mut self.fleet, &mut self.tools, now),
                 None => {}
@@ -180,23 +196,47 @@ impl<'a> Schedule<'a> {
 
     /// `accounts` must have been read under the spaces' locks, in the transaction that will store the batch.
     pub fn decide(&mut self, accounts: &HashMap<String, Account>, now: i64) -> Batch {
-        self.decided_at = now;
+        (self.decided_at, self.is_stirred) = (now, false);
+        self.follow_nested();
+        self.runs.values_mut().for_each(Run::advance);
+        self.count_nested();
         self.assign(accounts, now);
+        self.describe_waits(accounts);
         let mut batch = Batch::default();
+        let mut nested_stops = Vec::new();
+        for run in self.runs.values_mut().filter(|run| run.is_current(accounts)) {
+            run.advance();
+            let Some(standing) = run.settle(&mut self.fleet, now) else { continue };
+            nested_stops.push((run.root, standing.clone()));
+            batch.stops.push((run.id, standing));
+        }
+        nested_stops.iter().for_each(|(root, standing)| self.tell_root(*root, standing));
+        self.count_nested();
         self.runs.retain(|_, run| {
             let is_current = run.is_current(accounts);
-            if !is_current && !run.has_saved_leases() {
+            if !is_current && !run.unsaved.had_leases() {
                 // It may have been paused and then deleted, or have another owner. No report is waiting to be saved.
                 return true;
             }
-            if is_current && let Some(standing) = run.settle(&mut self.fleet, now) {
-                batch.stops.push((run.id, standing));
-            }
+            run.advance();
             let at_rest = is_current && run.is_at_rest();
             run.save(&mut batch, at_rest, now);
+            self.is_stirred |= at_rest && run.root != run.id;
             !at_rest
         });
+        self.is_stirred |= !nested_stops.is_empty();
         batch
+    }
+
+    fn describe_waits(&mut self, accounts: &HashMap<String, Account>) {
+        let nested = self.runs.values().filter(|run| run.root != run.id && !run.progress.waiting.is_empty());
+        let nested: HashMap<i64, String> = nested.map(|run| (run.root, run.progress.waiting.clone())).collect();
+        for run in self.runs.values_mut().filter(|run| run.is_due(accounts)) {
+            run.progress.waiting = match &self.queue_fault {
+                Some(fault) => format!("waiting for the queue: {fault}"),
+                None => run.describe(nested.get(&run.id).map_or("", String::as_str)),
+            };
+        }
     }
 
     /// To be sent only after the batch is committed.
@@ -208,10 +248,11 @@ impl<'a> Schedule<'a> {
     pub fn next_wake(&self, now: i64) -> i64 {
         let wake = |run: &Run| match run.wants_rows_after() {
             Some(_) => now,
+            None if self.is_stirred => now,
             None => {
-                let tools = run.calling.keys().map(|&tool| &self.tools[&run.plan.tools[tool].lane]);
-                tools
-                    .chain([&self.models[&run.lanes[run.target]]])
+                let models = run.stations.iter().filter_map(|station| self.models.get(station.lane()?));
+                models
+                    .chain(run.calling.keys().filter_map(|lane| self.tools.get(lane)))
                     .flat_map(|model| [Some(model.paced_until), model.governor.next_widening(now)])
                     .chain([run.next_unparking()])
                     .flatten()

@@ -19,10 +19,13 @@ pub mod keys;
 pub mod leader;
 pub mod ledger;
 mod migrate;
+pub mod presets;
 pub mod removal;
 pub mod runs;
 pub mod spaces;
 pub mod toolkit;
+pub mod vector_stores;
+pub mod workflows;
 
 use std::{path::Path, time::Duration};
 
@@ -57,6 +60,8 @@ pub enum Error {
     Sort(#[from] grenad::Error),
     #[error("the store holds a damaged record: {0}")]
     Damaged(#[from] prost::DecodeError),
+    #[error("a run's workflow cannot be read by this version: {0}")]
+    Unreadable(String),
     #[error("the store lacks {0}")]
     Missing(&'static str),
     #[error("another coordinator leads now")]
@@ -69,7 +74,7 @@ pub enum Error {
 
 pub struct Store {
     pool: AnyPool,
-    is_sqlite: bool,
+    pub is_sqlite: bool,
 }
 
 impl Store {
@@ -84,6 +89,7 @@ impl Store {
             return Err(Error::Setup("the database URL must start with postgres:// or sqlite:".to_owned()));
         }
         sqlx::any::install_default_drivers();
+        rowcall_vectors::register();
         let options = url.parse::<AnyConnectOptions>()?.disable_statement_logging();
         let setup = if is_sqlite { SQLITE_SETUP } else { POSTGRES_SETUP };
 

@@ -1,8 +1,8 @@
 //! What a run would cost, added up a row at a time.
 
 use rowcall_proto::{
-    internal::Plan,
-    v1::{Estimate, Step},
+    internal::{Plan, Progress},
+    v1::{Estimate, Price, Step},
 };
 
 use crate::{
@@ -10,14 +10,13 @@ use crate::{
     governor::{Load, Rates},
     job::{self, Size},
     limits, schema,
+    tools::tasks::Task,
 };
 
 /// Until calls have been measured, an answer is taken to be this long, or the most that it may be.
 const USUAL_OUTPUT_TOKENS: i32 = 250;
 /// How long a token of an answer that is sent back for repair is taken to be, at the most.
 const TOKEN_BYTES: usize = 8;
-/// Until calls have been measured, an agent is taken to call the model this often, and a tool between each two.
-const USUAL_TURNS: i64 = 3;
 const USUAL_RESULT_TOKENS: i64 = 1_000;
 
 /// Sums over earlier calls, with those that failed or were repairs.
@@ -97,7 +96,7 @@ impl<'a> Estimator<'a> {
         let is_measured = measure.calls > 0;
         let by_call = |sum: i64| sum as f64 * estimate.calls as f64 / measure.tries as f64;
         let by_text = |sum: i64| (sum as f64 * self.input_tokens as f64 / measure.guessed_tokens.max(1) as f64) as i64;
-        let turns = USUAL_TURNS.min(plan.max_turns.into()).max(1);
+        let turns = job::USUAL_TURNS.min(plan.max_turns.into()).max(1);
         let calls = if is_measured { by_call(measure.calls).round() as i64 } else { estimate.calls * turns };
         let most_output = calls.saturating_mul(plan.max_output_tokens.into());
         let input_tokens = self.input_tokens * turns + calls * (turns - 1) / 2 * USUAL_RESULT_TOKENS;
@@ -128,5 +127,38 @@ impl<'a> Estimator<'a> {
             concurrency: concurrency as i32,
             ..estimate
         }
+    }
+}
+
+/// `nodes` each come with the most times that they run for a row. Until a run has been `measured`, each is taken to
+/// run once. What a node is sent is not known beforehand, so only prices by the call give a worst case.
+pub fn of_workflow<'a>(
+    nodes: impl Iterator<Item = (&'a Plan, u64)>,
+    rows: i64,
+    measured: Option<&Progress>,
+) -> Estimate {
+    let mut row = Estimate::default();
+    for (plan, most_runs) in nodes {
+        let mut estimator = Estimator::new(plan);
+        estimator.count(Some(&[]), &[]);
+        let model = estimator.finish(&Measure::default(), 1, Rates::default());
+        let task = plan.tools.first().filter(|_| plan.targets.is_empty()).map_or(0, |tool| tool.price);
+        let by_input = |price: Price| price.per_million_input_tokens.max(price.per_million_cached_input_tokens) > 0;
+        row.is_unbounded |= plan.targets.iter().filter_map(|target| target.price).any(by_input)
+            || plan.tools.iter().any(|tool| Task::of(tool) == Some(Task::Agent) || tool.source == "run_node_tool");
+        row.calls += model.calls;
+        row.expected_microcredits = row.expected_microcredits.saturating_add(model.expected_microcredits + task);
+        let worst =
+            model.worst_case_microcredits.saturating_add(task).saturating_mul(most_runs.try_into().unwrap_or(i64::MAX));
+        row.worst_case_microcredits = row.worst_case_microcredits.saturating_add(worst);
+    }
+    let mean = |run: &Progress| run.all_charged() as f64 / (run.answered_rows() + run.failed) as f64;
+    Estimate {
+        rows,
+        calls: row.calls.saturating_mul(rows),
+        expected_microcredits: (measured.map_or(row.expected_microcredits as f64, mean) * rows as f64) as i64,
+        worst_case_microcredits: if row.is_unbounded { 0 } else { row.worst_case_microcredits.saturating_mul(rows) },
+        measured_calls: measured.map_or(0, |run| run.steps),
+        ..row
     }
 }

@@ -10,6 +10,9 @@ use crate::{conversation, credits, files::File, governor::Load, limits, one_line
 /// What a provider tells its model of calling tools, at the most.
 const TOOL_INSTRUCTION_BYTES: usize = 1_000;
 
+/// Until it is known better, an agent is taken to call the model this often, and a tool between each two.
+pub const USUAL_TURNS: i64 = 3;
+
 pub(crate) fn blank_nulls(row: &mut Row) {
     for &index in &row.json_cells {
         if let Some(cell) = row.cells.get_mut(index as usize).filter(|cell| *cell == "null") {
@@ -81,6 +84,14 @@ impl Size {
     pub fn worst_charge(self, plan: &Plan, target: &Target) -> i64 {
         credits::worst_case(&target.price.unwrap_or_default(), self.worst_tokens, plan.max_output_tokens)
     }
+}
+
+/// What one execution of a node is taken to cost, until rows have shown better.
+pub fn usual_charge(plan: &Plan) -> i64 {
+    let model = plan.targets.first().map_or(0, |target| Size::of(plan, &[]).worst_charge(plan, target));
+    let tool = plan.tools.iter().map(|tool| tool.price).max().unwrap_or(0);
+    let turns = if plan.has_tools() && !plan.targets.is_empty() { USUAL_TURNS } else { 1 };
+    (model + tool).saturating_mul(turns * i64::from(plan.answers.max(1)))
 }
 
 /// Why a job can never be sent.

@@ -19,7 +19,7 @@ pub mod providers;
 pub mod retry;
 pub mod reuse;
 pub mod schema;
-mod targets;
+pub mod targets;
 pub mod template;
 pub mod tools;
 

@@ -35,6 +35,11 @@ pub const TOOLS: usize = 128;
 pub const CALLS_IN_A_TURN: usize = 32;
 /// The most that `max_result_bytes` can be.
 pub const RESULT_BYTES: usize = MIB;
+/// Runs inside runs.
+pub const DEPTH: u32 = 4;
+pub const WORKFLOW_BYTES: usize = 2 * MIB;
+/// What one node of a workflow gives.
+pub const OUTPUT_BYTES: usize = 16 * MIB;
 pub const REFERENCES: usize = 32;
 pub const DOCUMENT_BYTES: usize = 512 * MIB;
 pub const DOCUMENTS: i64 = 1_000_000;
@@ -59,6 +64,19 @@ pub fn check_name(field: &'static str, name: &str) -> Result<(), Invalid> {
         return Err(Invalid::new(field, format!("{field} must be one line of at most {NAME_BYTES} bytes")));
     }
     Ok(())
+}
+
+/// The name of a workflow, a preset or a vector store, as it is stored.
+pub fn saved_name(field: &'static str, name: &str) -> Result<String, Invalid> {
+    let name = crate::names::tidy(name);
+    if !(1..=64).contains(&name.chars().count()) || !name.chars().all(|c| c.is_alphanumeric() || " -_".contains(c)) {
+        let shown = crate::one_line(&name);
+        return Err(Invalid::new(
+            field,
+            format!("`{shown}` is no name: one has 1 to 64 letters, digits, spaces, `-` or `_`"),
+        ));
+    }
+    Ok(name)
 }
 
 pub fn is_sha256(text: &str) -> bool {

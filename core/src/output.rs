@@ -67,6 +67,10 @@ pub fn append_cells(plan: &Plan, result: Option<RowResult>, row: &mut Row) {
     };
     row.files.clear();
     row.documents.clear();
+    if plan.flow.is_some() {
+        append_fields(plan, result.answers.first().map_or("", String::as_str), row);
+        return row.cells.push(status);
+    }
     let first = row.cells.len();
     row.cells.extend(result.answers.into_iter().chain(std::iter::repeat(String::new())).take(plan.answers as usize));
     if !plan.fields.is_empty() {

@@ -1,5 +1,7 @@
 //! From a spec to a plan. Everything that can be wrong with a prompt is refused here, before any call.
 
+mod inputs;
+
 use std::collections::HashMap;
 
 use rowcall_proto::{
@@ -7,6 +9,7 @@ use rowcall_proto::{
     v1::{PromptSpec, Row, Sampling},
 };
 
+pub use self::inputs::{Inputs, bind_inputs};
 use crate::{
     Invalid,
     config::Config,

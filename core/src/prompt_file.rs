@@ -25,6 +25,7 @@ pub struct PromptFile {
     /// By port.
     pub references: BTreeMap<String, PathBuf>,
     pub max_turns: Option<i32>,
+    pub canvas: Option<String>,
     pub fallback: Option<Texts>,
     /// Unset: the columns are found by what their cells name.
     pub files: Option<Texts>,
@@ -108,6 +109,7 @@ impl PromptFile {
             schema: schema::as_written(self.schema),
             tools: self.tools.map(|ToolList(tools)| tools),
             max_turns: self.max_turns,
+            canvas: self.canvas.unwrap_or_default(),
             fallback: list(self.fallback),
             files: list(self.files),
             sampling: Some(Sampling { temperature, top_p, top_k, seed, stop, reasoning_effort }),

@@ -2,21 +2,34 @@
 
 use prost::Message;
 use rowcall_proto::{
-    internal::{Plan, Target, Tool},
+    internal::{Flow, Plan, Target, Tool},
     v1::Step,
 };
 use sha2::{Digest, Sha256};
 
 fn hash(plan: Plan) -> Sha256 {
+    Sha256::new_with_prefix(content(plan).encode_length_delimited_to_vec())
+}
+
+fn content(plan: Plan) -> Plan {
     // A new price does not make the answers any different.
     let targets = plan.targets.into_iter().map(|target| Target { price: None, ..target }).collect();
     // Nor does a server's new wording, or a default tool that was set up while the run was paused. A new run for
     // those would repeat what the earlier one has written.
     let named = plan.tools.into_iter().filter(|tool| !tool.is_implied);
-    let tools = named
-        .map(|Tool { source, original, custom, .. }| Tool { source, original, custom, ..Tool::default() })
-        .collect();
-    Sha256::new_with_prefix(Plan { targets, tools, token: String::new(), ..plan }.encode_length_delimited_to_vec())
+    let tool = |Tool { source, original, custom, vector_store, .. }| Tool {
+        source,
+        original,
+        custom,
+        vector_store,
+        ..Tool::default()
+    };
+    let flow = plan.flow.map(|flow| Flow {
+        source: String::new(),
+        nodes: flow.nodes.into_iter().map(content).collect(),
+        ..flow
+    });
+    Plan { targets, tools: named.map(tool).collect(), token: String::new(), flow, ..plan }
 }
 
 /// Equal for the same run. `dataset` is the fingerprint of its input.

@@ -11,10 +11,12 @@ use crate::{
     Invalid,
     config::{Config, Model},
     limits,
-    providers::{Service, Wire},
+    models::DEFAULT_SPACE,
+    providers::{LOCAL, Service, Wire},
 };
 
 const DEFAULT_MAX_OUTPUT_TOKENS: i32 = 1_000;
+const DEFAULT_EMBEDDER: &str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2";
 
 /// The model and its fallbacks, and the output limit of their calls.
 pub fn resolve(spec: &PromptSpec, config: &Config, space: &str) -> Result<(Vec<Target>, i32), Invalid> {
@@ -29,20 +31,34 @@ pub fn resolve(spec: &PromptSpec, config: &Config, space: &str) -> Result<(Vec<T
         let model = config.resolve_model(name, space)?;
         check(spec, name, &model, config)?;
         default_limit = default_limit.min(model.max_output_tokens.unwrap_or(i32::MAX));
-        targets.push(Target {
-            model: name.clone(),
-            price: Some(model.price()),
-            provider: model.provider,
-            model_id: model.name,
-            parameters: if model.parameters.is_empty() {
-                String::new()
-            } else {
-                Value::from(model.parameters).to_string()
-            },
-            schema_in_prompt: model.structured_output == Some(false),
-        });
+        targets.push(target(name, model));
     }
     Ok((targets, spec.max_output_tokens.unwrap_or(default_limit)))
+}
+
+/// An empty name is the default one, which every space may use.
+pub fn embedder(name: &str, config: &Config, space: &str) -> Result<Target, Invalid> {
+    let default = format!("{LOCAL}/{DEFAULT_EMBEDDER}");
+    let name = if name.is_empty() { &default } else { name };
+    let model = config.resolve_model(
+        name,
+        if name == default && !config.models.contains_key(name) { DEFAULT_SPACE } else { space },
+    )?;
+    if config.provider(&model.provider).is_some_and(|provider| provider.kind == Wire::Messages) {
+        return Err(Invalid::new("model", format!("the provider of model `{name}` has no embeddings")));
+    }
+    Ok(target(name, model))
+}
+
+fn target(name: &str, model: Model) -> Target {
+    Target {
+        model: name.to_owned(),
+        price: Some(model.price()),
+        provider: model.provider,
+        model_id: model.name,
+        parameters: if model.parameters.is_empty() { String::new() } else { Value::from(model.parameters).to_string() },
+        schema_in_prompt: model.structured_output == Some(false),
+    }
 }
 
 fn check(spec: &PromptSpec, name: &str, model: &Model, config: &Config) -> Result<(), Invalid> {

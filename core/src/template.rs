@@ -17,13 +17,8 @@ pub fn parse(source: &str) -> Vec<Piece<'_>> {
     while let Some(found) = source[from..].find("{{") {
         let open = from + found;
         from = open + 1;
-        let inside = &source[open + 2..];
-        let end = inside.find(['{', '}', '\n']).unwrap_or(inside.len());
-        let name = inside[..end].trim();
-        if !inside[end..].starts_with("}}") || name.is_empty() || name.starts_with('"') {
-            continue;
-        }
-        from = open + end + 4;
+        let Some((name, length)) = name_at(&source[open..]) else { continue };
+        from = open + length;
         if source[..open].ends_with('\\') {
             pieces.push(Piece::Text(&source[text_start..open - 1]));
             text_start = open;
@@ -34,6 +29,25 @@ pub fn parse(source: &str) -> Vec<Piece<'_>> {
     }
     pieces.push(Piece::Text(&source[text_start..]));
     pieces
+}
+
+/// Text that reads as itself where it stands in a template.
+pub fn escape(text: &str) -> String {
+    let (mut escaped, mut rest) = (String::new(), text);
+    while let Some(open) = rest.find("{{") {
+        let is_name = name_at(&rest[open..]).is_some();
+        escaped.extend([&rest[..open], if is_name { "\\{" } else { "{" }]);
+        rest = &rest[open + 1..];
+    }
+    escaped + rest
+}
+
+/// The name that `text` opens with, and the length of it with its braces.
+fn name_at(text: &str) -> Option<(&str, usize)> {
+    let inside = &text[2..];
+    let end = inside.find(['{', '}', '\n'])?;
+    let name = inside[..end].trim();
+    (inside[end..].starts_with("}}") && !name.is_empty() && !name.starts_with('"')).then_some((name, end + 4))
 }
 
 /// The size of `render`'s result, without making it.
@@ -90,6 +104,11 @@ mod tests {
 
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn escaped_text_reads_as_itself(text in r"[{}a\\]{0,24}") {
+            prop_assert_eq!(marked(&escape(&text)), text);
+        }
 
         #[test]
         fn parsing_loses_no_text(source in "[{}a가\"\n]{0,24}") {

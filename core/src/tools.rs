@@ -2,6 +2,7 @@
 
 mod bind;
 mod settings;
+pub mod tasks;
 mod written;
 
 pub use self::{
@@ -14,6 +15,7 @@ use rowcall_proto::{internal::Effect, v1::ToolKind};
 /// The source of the tools that a spec itself defines.
 pub const CUSTOM: &str = "custom";
 pub const PYTHON: &str = "run_python";
+pub const SAVE_DOCUMENT: &str = "save_document_tool";
 const MCP_PREFIX: &str = "mcp:";
 /// The section of the configuration that all of monday.com's tools share.
 const MONDAY: &str = "monday";
@@ -26,6 +28,8 @@ enum Class {
     /// It needs nothing outside Rowcall.
     Local,
     Dataset,
+    CanvasRead,
+    CanvasWrite,
     /// A service that anybody could ask, on the operator's key.
     Search,
     /// It works from a provider's key, which, as with the preset models, serves the space `default`.
@@ -34,13 +38,20 @@ enum Class {
     MondayWrite,
 }
 
-const BUILT_IN: [(&str, Class); 17] = [
+const BUILT_IN: [(&str, Class); 24] = [
     ("get_current_time", Class::Local),
     ("tavily_search_api", Class::Search),
     ("naver_search_api", Class::Search),
     ("jina_api_web_crawler", Class::Search),
+    ("get_node_info", Class::CanvasRead),
+    ("get_node_info_detail", Class::CanvasRead),
+    ("create_node_tool", Class::CanvasWrite),
+    ("update_node_tool", Class::CanvasWrite),
+    ("create_edge_tool", Class::CanvasWrite),
+    ("run_node_tool", Class::CanvasWrite),
+    ("get_node_result_tool", Class::CanvasRead),
     ("generate_image", Class::Image),
-    ("save_document_tool", Class::Local),
+    (SAVE_DOCUMENT, Class::Local),
     ("monday_list_boards", Class::MondayRead),
     ("monday_read_board", Class::MondayRead),
     ("monday_create_item", Class::MondayWrite),
@@ -55,11 +66,25 @@ const BUILT_IN: [(&str, Class); 17] = [
 ];
 
 fn class(source: &str) -> Option<Class> {
-    BUILT_IN.iter().find(|(name, _)| *name == source).map(|&(_, class)| class)
+    let of_tasks = tasks::SOURCES.contains(&source).then_some(Class::Local);
+    BUILT_IN.iter().find(|(name, _)| *name == source).map(|&(_, class)| class).or(of_tasks)
 }
 
 pub fn dataset_tools<'a>() -> impl Iterator<Item = &'a str> {
     BUILT_IN.iter().filter(|(_, class)| *class == Class::Dataset).map(|&(name, _)| name)
+}
+
+pub fn canvas_tools<'a>() -> impl Iterator<Item = &'a str> {
+    BUILT_IN.iter().map(|&(name, _)| name).filter(|name| is_of_canvas(name))
+}
+
+pub fn is_of_canvas(source: &str) -> bool {
+    matches!(class(source), Some(Class::CanvasRead | Class::CanvasWrite))
+}
+
+/// Whether it changes the canvas or outside data. A change to the canvas is safe to repeat.
+fn changes_data(source: &str) -> bool {
+    matches!(class(source), Some(Class::CanvasWrite | Class::MondayWrite))
 }
 
 pub fn built_in_effect(name: &str) -> Effect {

@@ -48,7 +48,7 @@ impl v1::Row {
 
 impl v1::Step {
     pub fn is_model_call(&self) -> bool {
-        self.tool_result.is_none()
+        self.tool_result.is_none() && self.node_end.is_none()
     }
 
     pub fn is_answer(&self) -> bool {
@@ -61,7 +61,7 @@ impl v1::Step {
 
     /// A tool's call, with what the model is told of it.
     pub fn of_tool(call: u32, name: &str, told: Result<String, String>) -> Self {
-        let result = v1::ToolResult { call, name: name.to_owned(), is_error: told.is_err(), files: Vec::new() };
+        let result = v1::ToolResult { call, name: name.to_owned(), is_error: told.is_err(), ..Default::default() };
         Self { tool_result: Some(result), text: told.unwrap_or_else(|error| error), ..Self::default() }
     }
 }
@@ -69,6 +69,16 @@ impl v1::Step {
 impl internal::Plan {
     pub fn has_tools(&self) -> bool {
         !self.tools.is_empty()
+    }
+
+    /// A workflow's are its nodes'. A prompt is its own one node.
+    pub fn nodes(&self) -> &[Self] {
+        self.flow.as_ref().map_or(std::slice::from_ref(self), |flow| &flow.nodes)
+    }
+
+    /// The space whose models, tools and data it uses, in a run that `space` pays for.
+    pub fn home<'a>(&'a self, space: &'a str) -> &'a str {
+        if self.home.is_empty() { space } else { &self.home }
     }
 
     /// The index of the tool that the model calls so.
@@ -99,6 +109,11 @@ impl internal::Progress {
         self.succeeded + self.truncated
     }
 
+    /// With the runs that it has started.
+    pub fn all_charged(&self) -> i64 {
+        self.charged + self.nested_charged
+    }
+
     pub fn count(&mut self, result: &v1::RowResult) {
         match result.status() {
             v1::RowStatus::Ok => self.succeeded += 1,
@@ -119,16 +134,16 @@ impl internal::Ending {
 }
 
 impl internal::Leases {
-    /// Gathers `(run, row, attempt)`, which is shortest if each run's come together.
+    /// Gathers `(run, job, attempt)`, which is shortest if each run's come together.
     pub fn gather(leases: impl IntoIterator<Item = (i64, i64, i64)>) -> Vec<Self> {
         let mut all: Vec<Self> = Vec::new();
-        for (run, row, attempt) in leases {
+        for (run, job, attempt) in leases {
             match all.last_mut() {
                 Some(last) if last.run == run => {
-                    last.rows.push(row);
+                    last.jobs.push(job);
                     last.attempts.push(attempt);
                 }
-                _ => all.push(Self { run, rows: vec![row], attempts: vec![attempt] }),
+                _ => all.push(Self { run, jobs: vec![job], attempts: vec![attempt] }),
             }
         }
         all
@@ -136,6 +151,6 @@ impl internal::Leases {
 
     /// The reverse of `gather`.
     pub fn each(all: &[Self]) -> impl Iterator<Item = (i64, i64, i64)> {
-        all.iter().flat_map(|of| of.rows.iter().zip(&of.attempts).map(|(&row, &attempt)| (of.run, row, attempt)))
+        all.iter().flat_map(|of| of.jobs.iter().zip(&of.attempts).map(|(&job, &attempt)| (of.run, job, attempt)))
     }
 }

@@ -2,6 +2,7 @@
 
 use anyhow::{Result, bail, ensure};
 use rowcall_proto::v1::{Disposition, Estimate, EstimateRunRequest, PauseCause, Run, RunState};
+use rowcall_tables::Row;
 use serde_json::Value;
 
 use super::{estimate, runs};
@@ -30,9 +31,9 @@ pub struct Start {
 
 /// A run that runs once, and not once for each row.
 #[derive(Clone, Copy)]
-pub struct Single {
-    pub answers: usize,
-    pub is_json: bool,
+pub enum Single {
+    Prompt { answers: usize, is_json: bool },
+    Workflow { is_text: bool },
 }
 
 impl Start {
@@ -101,19 +102,26 @@ async fn deliver(client: &Client, start: &Start, args: &Attend, json: bool) -> R
     }
     saved::write(client, run, &args.saved, args.output.path.as_deref()).await?;
     let Some(single) = start.single.filter(|_| json) else { return Ok(None) };
-    let mut answers = Vec::new();
-    download::output(client, &run.id, |_, rows| {
-        answers.extend(rows.into_iter().flat_map(|row| row.cells));
+    let (mut columns, mut row) = (Vec::new(), Row::default());
+    download::output(client, &run.id, |(names, _), rows| {
+        columns.extend(names);
+        rows.into_iter().for_each(|found| row = found);
         Ok(true)
     })
     .await?;
-    let value =
-        |text: String| serde_json::from_str(&text).ok().filter(|_| single.is_json).unwrap_or(Value::String(text));
-    let answers: Vec<Value> = answers.into_iter().take(single.answers).map(value).collect();
-    Ok(Some(match &answers[..] {
+    let value = |index: usize, is_json: bool| {
+        let text = row.cells.get(index).cloned().unwrap_or_default();
+        let is_json = is_json || row.json_cells.contains(&(index as u32));
+        serde_json::from_str(&text).ok().filter(|_| is_json).unwrap_or(Value::String(text))
+    };
+    // The last column is the status.
+    columns.pop();
+    Ok(Some(match single {
         _ if run.answered_rows() == 0 => Value::Null,
-        [answer] => answer.clone(),
-        _ => answers.into(),
+        Single::Prompt { answers: 1, is_json } => value(0, is_json),
+        Single::Prompt { answers, is_json } => (0..answers).map(|index| value(index, is_json)).collect(),
+        Single::Workflow { is_text: true } => value(0, false),
+        Single::Workflow { .. } => columns.into_iter().zip((0..).map(|index| value(index, false))).collect(),
     }))
 }
 
@@ -140,8 +148,8 @@ fn conclude(run: &Run, outcome: Result<Extras>, json: bool) -> Exit {
             }
             if let Some(projection) = projection {
                 show::note(format!("Without --sample or --fresh, {}", estimate::text(&projection)));
-                if run.has_tools {
-                    show::note("An agent's answers are not reused: the full run makes these rows' calls again.");
+                if run.has_tools || run.is_workflow {
+                    show::note("The full run of an agent or a workflow makes these rows' calls again.");
                 }
                 object["projection"] = estimate::object(&projection);
             }

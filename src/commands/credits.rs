@@ -65,10 +65,10 @@ async fn receipt(client: &Client, id: &str, output: &Output, json: bool) -> Resu
     download::check_output(client, id, output).await?;
     let columns = ["row", "calls", "input_tokens", "cached_input_tokens", "output_tokens", "credits"];
     let mut sink = Sink::open(output.path.as_deref(), output.exact, columns.map(str::to_owned).into(), &[])?;
-    let mut total = 0;
+    let (run, mut total) = (super::runs::get(client, id).await?, 0);
     let request = ExportStepsRequest { run_id: id.to_owned(), ..ExportStepsRequest::default() };
-    let is_whole = download::steps(client, request, |steps| {
-        let bought = steps.iter().filter(|step| !step.reused);
+    let write_row = |steps: &[Step]| {
+        let bought = steps.iter().filter(|step| !step.reused && step.node_end.is_none());
         let sum = |part: fn(&Step) -> i64| bought.clone().map(part).fold(0, i64::saturating_add);
         let charged = sum(|step| step.charged_microcredits);
         total += charged;
@@ -77,8 +77,14 @@ async fn receipt(client: &Client, id: &str, output: &Output, json: bool) -> Resu
         let counts = [steps[0].row, sum(|_| 1)].into_iter().chain(tokens).map(|count| count.to_string());
         let cells = counts.chain([Credits(charged).to_string()]).collect();
         sink.write(Row { cells, json_cells: (0..columns.len() as u32).collect() })
-    })
-    .await?;
+    };
+    let is_whole = run.is_sealed || download::steps(client, request, write_row).await?;
+    // What belongs to no row of its own: the runs that it has started, or all of another space's workflow.
+    if let rest @ 1.. = if run.is_sealed { run.charged_microcredits } else { run.nested_microcredits } {
+        total += rest;
+        let cells = vec!["null".to_owned(); columns.len() - 1].into_iter().chain([Credits(rest).to_string()]).collect();
+        sink.write(Row { cells, json_cells: (0..columns.len() as u32).collect() })?;
+    }
     sink.finish(is_whole)?;
     if json {
         show::line(json!({ "run": id, "credits": show::credits(total) }));

@@ -34,10 +34,9 @@ pub async fn estimate(args: &args::Run, global: &Global) -> Result<()> {
     Ok(())
 }
 
-pub fn request(
-    SubmitRunRequest { spec, dataset_id, references, fresh, sample_rows, .. }: SubmitRunRequest,
-) -> EstimateRunRequest {
-    EstimateRunRequest { spec, dataset_id, references, fresh, sample_rows }
+pub fn request(submit: SubmitRunRequest) -> EstimateRunRequest {
+    let SubmitRunRequest { spec, workflow, vector_store, dataset_id, references, fresh, sample_rows, .. } = submit;
+    EstimateRunRequest { spec, workflow, vector_store, dataset_id, references, fresh, sample_rows }
 }
 
 pub async fn ask(client: &Client, request: &EstimateRunRequest) -> Result<Estimate> {
@@ -51,7 +50,7 @@ pub fn object(estimate: &Estimate) -> Value {
         "reused": estimate.reused,
         "calls": estimate.calls,
         "expected_credits": show::credits(estimate.expected_microcredits),
-        "worst_case_credits": show::credits(estimate.worst_case_microcredits),
+        "worst_case_credits": (!estimate.is_unbounded).then(|| show::credits(estimate.worst_case_microcredits)),
         "expected_seconds": estimate.expected_seconds,
         "measured_calls": estimate.measured_calls,
     })
@@ -59,16 +58,20 @@ pub fn object(estimate: &Estimate) -> Value {
 
 pub fn text(estimate: &Estimate) -> String {
     let mut text = format!(
-        "{}: {} reused, {} skipped, {} to make.\nCredits: {} expected, {} in the worst case.",
+        "{}: {} reused, {} skipped, {} to make.\nCredits: {} expected, {}.",
         show::count(estimate.rows, "row"),
         HumanCount(estimate.reused as u64),
         HumanCount(estimate.skipped as u64),
         show::count(estimate.calls, "call"),
         Credits(estimate.expected_microcredits),
-        Credits(estimate.worst_case_microcredits),
+        match estimate.is_unbounded {
+            true => "and only a budget bounds the worst case".to_owned(),
+            false => format!("{} in the worst case", Credits(estimate.worst_case_microcredits)),
+        },
     );
     match estimate.expected_seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds.ceil()).ok()) {
         _ if estimate.calls == 0 => {}
+        None if estimate.measured_calls > 0 => text += "\nThis goes by what the rows of an earlier run cost.",
         Some(time) => {
             let (calls, measured) = (
                 show::count(estimate.concurrency.into(), "call"),
@@ -76,6 +79,7 @@ pub fn text(estimate: &Estimate) -> String {
             );
             text += &format!("\nTime: about {} with {calls} in flight, going by {measured}.", HumanDuration(time));
         }
+        None if estimate.rows == 1 => text += "\nTokens are guessed from the text.",
         None => text += "\nTokens are guessed from the text. `rowcall run --sample 20` measures them, and the time.",
     }
     text

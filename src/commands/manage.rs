@@ -5,7 +5,7 @@ use rowcall_proto::v1::*;
 use serde_json::{Value, json};
 
 use super::runs::pages;
-use crate::{args, client::Client, documents::Documents, input::Input, show};
+use crate::{args, client::Client, documents::Documents, download, input::Input, show};
 
 pub const SPACE_COLUMNS: [&str; 4] = ["space", "balance", "held", "charged"];
 
@@ -33,6 +33,14 @@ pub async fn dataset(client: &Client, action: args::Dataset, json: bool) -> Resu
             });
             let columns = ["dataset", "name", "rows", "columns", "created"];
             show::list(json, "datasets", &columns, datasets.await?.into_iter().map(object).collect());
+        }
+        args::Dataset::Export { dataset, output } => {
+            anyhow::ensure!(dataset.starts_with("dataset-"), "there is no dataset `{dataset}`");
+            anyhow::ensure!(!json || output.path.is_some(), "with --json, the rows need --output");
+            download::write_output(client, &dataset, output.path.as_deref(), output.exact).await?;
+            if json {
+                show::line(json!({ "dataset": dataset }));
+            }
         }
         args::Dataset::Delete { dataset } => {
             let request = DeleteDatasetRequest { dataset_id: dataset };

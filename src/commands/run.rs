@@ -17,30 +17,37 @@ use crate::{
 };
 
 pub async fn run(args: args::Run, global: &Global) -> Result<Exit> {
-    let mut request = Request::new(&args)?;
-    request.submit.idempotency_key = super::idempotency_key();
-    let spec = request.submit.spec.as_ref().filter(|_| !request.per_row);
-    let single =
-        spec.map(|spec| Single { answers: spec.answers.unwrap_or(1) as usize, is_json: !spec.schema.is_empty() });
-
+    let request = Request::new(&args)?;
     let mut session = Session::open(global, request::folder(&args)).await?;
-    let client = session.client.clone();
-    let submit = async {
+    let exit = submit(&mut session, request, &args.attend, global.json).await;
+    session.close().await;
+    exit
+}
+
+pub async fn submit(session: &mut Session, mut request: Request, args: &args::Attend, json: bool) -> Result<Exit> {
+    request.submit.idempotency_key = super::idempotency_key();
+    let (client, per_row) = (session.client.clone(), request.per_row);
+    let start = async {
         let (request, client) = request.upload(&client).await?;
         let reply = client.ask(async || client.runs().submit_run(request.clone()).await).await?;
         let (disposition, run) = (reply.disposition(), reply.run.unwrap_or_default());
         show::note(announce(disposition, &run));
-        if run.has_tools {
+        if !reply.tools.is_empty() {
             show::note(format!("Tools: {}", reply.tools.join(", ")));
         }
         reply.notes.iter().for_each(show::note);
-        let whole = EstimateRunRequest { fresh: false, sample_rows: 0, ..estimate::request(request) };
-        let whole = (args.sample.is_some() && single.is_none()).then_some(whole);
+        let single = (!per_row).then(|| match &request.spec {
+            Some(spec) => {
+                Single::Prompt { answers: spec.answers.unwrap_or(1) as usize, is_json: !spec.schema.is_empty() }
+            }
+            None => Single::Workflow { is_text: reply.is_text },
+        });
+        let is_sample = request.sample_rows > 0 && per_row;
+        let whole =
+            is_sample.then(|| EstimateRunRequest { fresh: false, sample_rows: 0, ..estimate::request(request) });
         Ok(Start { run, disposition: Some(disposition), single, whole })
     };
-    let exit = attend::attend(&mut session, &args.attend, global.json, submit).await;
-    session.close().await;
-    exit
+    attend::attend(session, args, json, start).await
 }
 
 fn announce(disposition: Disposition, run: &Run) -> String {

@@ -67,7 +67,7 @@ pub async fn trace(client: &Client, id: &str, row: i64, json: bool) -> Result<()
     } else if all.is_empty() {
         show::note(format!("No call has been charged for row {row}."));
     } else {
-        (1..).zip(&all).for_each(|(number, step)| show::line(steps::text(&run, number, step, false)));
+        steps::texts(&run, &all, 0, false).for_each(show::line);
     }
     Ok(())
 }

@@ -22,6 +22,30 @@ const FAULTS: usize = 4;
 /// Longer than a worker's lease, and than a leader's.
 const LONG_FREEZE: Duration = Duration::from_secs(8);
 
+/// Two answers for each row, from two branches, one of which goes round a loop three times and asks in the second.
+const WORKFLOW: &str = r#"
+input: in.csv
+state: {rounds: {type: number, default: 0}, kept: {type: string, default: ""}}
+nodes:
+  start: {type: start, input: {form: {text: string}}}
+  plain: {type: llm, model: m, prompt: "{{start.text}}", tools: TOOLS}
+  again: {type: loop, exit_when: "state.rounds == 3", max_iterations: 5}
+  second: {type: condition, cases: [{name: now, when: "state.rounds == 1"}]}
+  inside: {type: llm, model: m, prompt: "{{start.text}}", tools: TOOLS}
+  count: {type: set_state, set: {rounds: state.rounds + 1, kept: "state.kept + (inside?.result ?? '')"}}
+  end: {type: end, output: {first: "{{plain.result}}", other: "{{state.kept}}"}}
+edges:
+  - start -> plain
+  - start -> again
+  - again.body -> second
+  - second.now -> inside
+  - second.else -> count
+  - inside -> count
+  - count -> again.next
+  - again.exit -> end
+  - plain -> end
+"#;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Fault {
     KillWorker,
@@ -93,7 +117,8 @@ fn reply(call: &Call, answers: &AtomicUsize) -> Reply {
 /// Panics if a promise is broken.
 pub fn run(binary: &Path, seed: u64) -> Outcome {
     let mut dice = StdRng::seed_from_u64(seed);
-    let answers_per_row = dice.random_range(1..=2);
+    let is_workflow = seed.is_multiple_of(3);
+    let answers_per_row = if is_workflow { 2 } else { dice.random_range(1..=2) };
     let is_agent = seed.is_multiple_of(2);
     let needed = (1..=ROWS).filter(|&row| !is_bad(row)).count() * answers_per_row * if is_agent { 2 } else { 1 };
     let wall = dice.random_range(needed * 8 / 10..needed);
@@ -110,6 +135,9 @@ pub fn run(binary: &Path, seed: u64) -> Outcome {
         "answers: {answers_per_row}\ntools: {}",
         if is_agent { "get_current_time" } else { "false" }
     ));
+    if is_workflow {
+        project.write("job.yaml", WORKFLOW.replace("TOOLS", if is_agent { "[get_current_time]" } else { "false" }));
+    }
     let mut cluster = Cluster::on(Redis::start(), Postgres::start());
     let (redis_link, postgres_link) = (Proxy::start(cluster.redis.port()), Proxy::start(cluster.postgres.port()));
     let through = |url: &str, port: u16, proxy: &Proxy| url.replace(&format!(":{port}"), &format!(":{}", proxy.port()));

@@ -40,16 +40,21 @@ fn true_binds_what_is_set_up_and_keeps_writes_from_rows() {
     let mut project = project(&provider, 1, "[tools.run_python]\nenabled = false");
     project.env.extend(monday.env().into_iter().chain(tavily.env()));
     let reads = "get_current_time, tavily_search_api, save_document_tool, monday_list_boards, monday_read_board";
+    let canvas =
+        "get_node_info, get_node_info_detail, create_node_tool, update_node_tool, create_edge_tool, run_node_tool";
     project
         .run("run --model m --prompt Hi --tools")
         .exits(0)
-        .says(&format!("Tools: {reads}, monday_create_item, monday_update_item\n"));
+        .says(&format!("Tools: {reads}, monday_create_item, monday_update_item, {canvas}, get_node_result_tool\n"));
     project.write_job("tools: true");
     let of_datasets = "inspect_dataset, search_documents, search_in_document, read_document_pages, read_file_by_key, inspect_excel_formulas";
     project.run(RUN).exits(0);
-    assert_eq!(provider.calls()[1].tools.join(", "), format!("{reads}, {of_datasets}"));
+    assert_eq!(
+        provider.calls()[1].tools.join(", "),
+        format!("{reads}, get_node_info, get_node_info_detail, get_node_result_tool, {of_datasets}")
+    );
     project.write_job("tools: [true, monday_update_item]");
-    project.run(RUN).exits(0).says("monday_read_board, monday_update_item, inspect_dataset");
+    project.run(RUN).exits(0).says("monday_read_board, monday_update_item, get_node_info");
 }
 
 #[test]

@@ -21,6 +21,7 @@ mod agent_recovery;
 mod agents;
 mod answers;
 mod api;
+mod canvas;
 mod chaos;
 mod command_line;
 mod connections;
@@ -35,7 +36,10 @@ mod files;
 mod governor;
 mod grpc;
 mod mcp;
+mod nested;
 mod providers;
+mod publishing;
+mod rag;
 mod recovery;
 mod reuse;
 mod rows;
@@ -44,6 +48,7 @@ mod spaces;
 mod steering;
 mod tables;
 mod upgrades;
+mod workflows;
 
 use std::{
     sync::{
@@ -161,6 +166,12 @@ fn one_round(ask: impl Fn(&Call) -> Reply + Send + Sync + 'static) -> Provider {
 
 fn report(call: &Call) -> Reply {
     Reply::text(call.tool_results.iter().map(|result| result.text.as_str()).collect::<Vec<_>>().join(" | "))
+}
+
+/// A file of `examples/`, on the model `m`.
+fn example(name: &str) -> String {
+    let text = std::fs::read_to_string(format!("{}/examples/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap();
+    text.replace("openai/gpt-5.4-mini", "m")
 }
 
 fn answers(project: &Project) -> Vec<String> {

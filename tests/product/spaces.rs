@@ -13,6 +13,7 @@ use crate::{
     BackEnd, RUN, gated_echo,
     grpc::{Caller, numbered, submission},
     project,
+    rag::{embedder, with_vectors},
 };
 
 on_servers!(no_rpc_reaches_into_another_space, each_rpc_needs_its_role);
@@ -26,6 +27,14 @@ struct Belongings {
 
 /// The SHA-256 of `secret`, which is a file of the victim's.
 const FILE: &str = "2bb80d537b1da3e38bd30361aa855686bde0eacd7162fef6a25fe97bf527a25b";
+
+/// The name of its workflow, its preset and its vector store.
+const SAVED: &str = "victims";
+const FLOW: &str = "nodes: {a: {type: start, input: chat}, b: {type: end}}\nedges: [a -> b]";
+
+fn preset(name: &str) -> Preset {
+    Preset { name: name.into(), spec: Some(PromptSpec { model: "m".into(), ..Default::default() }) }
+}
 
 fn file() -> UploadFileRequest {
     UploadFileRequest { sha256: FILE.to_owned(), data: "secret".into() }
@@ -51,6 +60,27 @@ fn every_rpc(of: &Belongings) -> Vec<Rpc> {
     let all = vec![
         Rpc { method: "DatasetService/UploadDataset", role: Member, is_aimed: false, requests: numbered(3) },
         rpc("DatasetService/ListDatasets", Viewer, false, ()),
+        rpc("DatasetService/ExportDataset", Viewer, true, id(&of.dataset)),
+        rpc("WorkflowService/CheckWorkflow", Viewer, false, id(FLOW)),
+        rpc("WorkflowService/ListNodeTypes", Viewer, false, ()),
+        rpc("WorkflowService/SaveWorkflow", Member, false, id("new")),
+        rpc("WorkflowService/PublishWorkflow", Member, true, id(SAVED)),
+        rpc("WorkflowService/GetWorkflow", Viewer, true, id("victim/victims")),
+        rpc("WorkflowService/ListWorkflows", Viewer, false, ()),
+        rpc("WorkflowService/DeleteWorkflow", Member, true, id("victim/victims")),
+        rpc("WorkflowService/SavePreset", Member, false, preset("new")),
+        rpc("WorkflowService/ListPresets", Viewer, false, ()),
+        rpc("WorkflowService/DeletePreset", Member, true, id(SAVED)),
+        rpc("VectorStoreService/CreateVectorStore", Member, false, id("new")),
+        rpc("VectorStoreService/ListVectorStores", Viewer, false, ()),
+        rpc("VectorStoreService/ListVectorDocuments", Viewer, true, id(SAVED)),
+        rpc(
+            "VectorStoreService/RemoveVectorDocument",
+            Member,
+            true,
+            RemoveVectorDocumentRequest { store: SAVED.into(), name: "a.txt".into() },
+        ),
+        rpc("VectorStoreService/DeleteVectorStore", Member, true, id(SAVED)),
         rpc("FileService/DownloadFile", Viewer, true, id(FILE)),
         rpc("FileService/FindMissingFiles", Member, false, id(FILE)),
         rpc("FileService/UploadFile", Member, false, file()),
@@ -94,6 +124,16 @@ fn furnish_victim(project: &Project, server: &Server) -> Belongings {
     project.json("credits grant 50 --space victim");
     let caller = Caller::new(server, &new_key(project, "victim", "member"));
     caller.ask::<UploadFileResponse>("FileService/UploadFile", file()).unwrap();
+    caller.ask::<Preset>("WorkflowService/SavePreset", preset(SAVED)).unwrap();
+    project.write("flow.yaml", FLOW);
+    project.write("a.txt", "A line.");
+    for line in [
+        "workflow publish flow.yaml --name victims",
+        "vector-store create victims --model embedder",
+        "vector-store add victims a.txt",
+    ] {
+        project.json(&format!("{line} --space victim"));
+    }
     let dataset = caller.upload(numbered(3)).unwrap().id;
     let run = caller
         .ask::<SubmitRunResponse>("RunService/SubmitRun", submission(&dataset, "shared"))
@@ -112,10 +152,13 @@ fn furnish_victim(project: &Project, server: &Server) -> Belongings {
 fn no_rpc_reaches_into_another_space(back_end: BackEnd) {
     let provider = Provider::echo();
     let private_model = "[models.victims]\nprovider = \"lab\"\nname = \"x\"\nspaces = [\"victim\"]";
-    let (project, mut servers) = back_end.project(&provider, 3, private_model);
+    let embedder = embedder();
+    let (project, mut servers) = with_vectors(back_end, &provider, 3, private_model, &embedder);
     let of = furnish_victim(&project, servers.api());
-    let all_of_victim =
-        || ["runs", "dataset list", "key list", "credits"].map(|line| project.json(&format!("{line} --space victim")));
+    let all_of_victim = || {
+        ["runs", "dataset list", "key list", "credits", "workflow list", "preset list", "vector-store list"]
+            .map(|line| project.json(&format!("{line} --space victim")))
+    };
     let before = all_of_victim();
     project.json("space create other");
     let key = new_key(&project, "other", "owner");
@@ -154,7 +197,8 @@ fn no_rpc_reaches_into_another_space(back_end: BackEnd) {
 
 fn each_rpc_needs_its_role(back_end: BackEnd) {
     let provider = Provider::echo();
-    let (project, mut servers) = back_end.project(&provider, 0, "");
+    let embedder = embedder();
+    let (project, mut servers) = with_vectors(back_end, &provider, 0, "", &embedder);
     let of = furnish_victim(&project, servers.api());
     let roles = [
         (Role::Viewer, "viewer"),

@@ -38,20 +38,20 @@ struct Lane {
 
 struct Running {
     setting: Arc<Setting>,
-    row: i64,
+    key: i64,
     attempt: i64,
     task: AbortHandle,
 }
 
 pub struct Desk {
-    providers: Providers,
+    providers: Arc<Providers>,
     tools: Arc<Tools>,
     link: Option<Link>,
     /// With its version, and the version that the leader has.
     toolkit: watch::Receiver<Option<(u64, Toolkit)>>,
     known_toolkit: u64,
-    /// By run and lane, for as long as jobs keep coming.
-    callees: HashMap<(i64, String), Callee>,
+    /// By run, node and lane, for as long as jobs keep coming.
+    callees: HashMap<(i64, u32, String), Callee>,
     slots: u32,
     posts: UnboundedSender<Post>,
     lease: Arc<Lease>,
@@ -73,7 +73,7 @@ impl Desk {
         posts: UnboundedSender<Post>,
     ) -> Self {
         let (callees, lanes, running, tasks, known_toolkit, last_order, draining) = Default::default();
-        let lease = Arc::new(Lease::new());
+        let (providers, lease) = (Arc::new(providers), Arc::new(Lease::new()));
         Self {
             providers,
             tools,
@@ -177,11 +177,17 @@ impl Desk {
 
     fn accept(&mut self, assignment: Assignment) {
         // Jobs that are not taken are missing from the next heartbeat, and the leader takes them back.
-        let key = (assignment.run, assignment.lane.clone());
+        let key = (assignment.run, assignment.node, assignment.lane.clone());
         let prepare = || {
             let plan = Plan::decode(assignment.plan).ok()?;
             Some(match assignment.lane.as_str() {
-                "" => Callee::Tools(Arc::new(Kit::new(self.tools.clone(), self.link.clone(), assignment.run, plan))),
+                "" => Callee::Tools(Arc::new(Kit::new(
+                    self.tools.clone(),
+                    self.providers.clone(),
+                    self.link.clone(),
+                    (assignment.run, assignment.node),
+                    plan,
+                ))),
                 _ => Callee::Model(Arc::new(self.providers.model(plan, assignment.target as usize)?)),
             })
         };
@@ -208,9 +214,9 @@ impl Desk {
             while lane.running < lane.share
                 && let Some(job) = lane.waiting.pop_front()
             {
-                let (setting, row, attempt) = (job.setting.clone(), job.work.row, job.work.attempt);
+                let (setting, key, attempt) = (job.setting.clone(), job.work.job, job.work.attempt);
                 let task = self.tasks.spawn(job.run());
-                self.running.insert(task.id(), Running { setting, row, attempt, task });
+                self.running.insert(task.id(), Running { setting, key, attempt, task });
                 lane.running += 1;
             }
         }
@@ -231,7 +237,7 @@ impl Desk {
                 };
                 Report {
                     run: job.setting.run,
-                    row: job.row,
+                    job: job.key,
                     attempt: job.attempt,
                     ending: Some(ending),
                     ..Report::default()
@@ -267,7 +273,7 @@ impl Desk {
         if !revoked.is_empty() {
             self.take_waiting(|job| revoked.contains(&job.lease()));
             let running =
-                self.running.values().filter(|job| revoked.contains(&(job.setting.run, job.row, job.attempt)));
+                self.running.values().filter(|job| revoked.contains(&(job.setting.run, job.key, job.attempt)));
             running.for_each(|job| job.task.abort());
         }
     }
@@ -285,7 +291,7 @@ impl Desk {
     fn post_heartbeat(&self, leaving: bool) {
         let waiting = self.lanes.values().flat_map(|lane| &lane.waiting).map(Job::lease);
         let mut held: Vec<_> =
-            self.running.values().map(|job| (job.setting.run, job.row, job.attempt)).chain(waiting).collect();
+            self.running.values().map(|job| (job.setting.run, job.key, job.attempt)).chain(waiting).collect();
         held.sort_unstable();
         let toolkit = self.toolkit.borrow().as_ref().filter(|(version, _)| *version != self.known_toolkit).cloned();
         let (toolkit_version, toolkit) = toolkit.unzip();

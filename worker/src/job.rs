@@ -83,13 +83,13 @@ pub struct Job {
 
 impl Job {
     pub fn lease(&self) -> (i64, i64, i64) {
-        (self.setting.run, self.work.row, self.work.attempt)
+        (self.setting.run, self.work.job, self.work.attempt)
     }
 
     pub fn report(&self, step: Option<Step>, ending: Option<Ending>) -> Report {
-        let (run, row, attempt) = self.lease();
+        let (run, job, attempt) = self.lease();
         let steps_before = self.work.steps_before + self.work.steps.len() as u32;
-        Report { run, row, attempt, steps_before, step, ending, ..Report::default() }
+        Report { run, job, attempt, steps_before, step, ending, ..Report::default() }
     }
 
     /// Posts a report for each step but the last, and gives the one that ends the attempt.

@@ -3,7 +3,10 @@
 use std::io::Write;
 
 use rowcall_proto::{
-    internal::{Pass, ReadDatasetRequest, ReadFileRequest, WriteFileRequest, work_service_client::WorkServiceClient},
+    internal::{
+        Pass, PerformRequest, PerformResponse, ReadDatasetRequest, ReadFileRequest, WriteFileRequest,
+        work_service_client::WorkServiceClient,
+    },
     v1::{Row, SavedFile},
 };
 use tokio::runtime::Handle;
@@ -55,6 +58,10 @@ impl Link {
             to.write_all(&message.data).map_err(|error| format!("a temporary file cannot be written: {error}"))?;
         }
         Ok(())
+    }
+
+    pub(crate) async fn perform(&self, request: PerformRequest) -> Result<PerformResponse, String> {
+        Ok(self.client.clone().perform(request).await.map_err(cause)?.into_inner())
     }
 
     pub(crate) async fn save(&self, request: WriteFileRequest) -> Result<SavedFile, String> {

@@ -20,6 +20,7 @@ const LETTER_BYTES: usize = 1 << 20;
 /// How long a flush waits to hear that letters are committed, if the queue has taken them all.
 const FLUSH_PATIENCE: Duration = Duration::from_secs(20);
 
+#[allow(clippy::large_enum_variant, reason = "nearly every post is a report")]
 pub enum Post {
     Report(Report),
     Heartbeat(Heartbeat),

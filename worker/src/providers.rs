@@ -1,6 +1,7 @@
 //! The providers that this worker can call. Their keys come from its environment and never leave it.
 
 mod chat_completions;
+mod embeddings;
 mod faults;
 mod http;
 #[cfg(feature = "local-models")]
@@ -122,6 +123,23 @@ impl Providers {
             Provider::Local(_) => 1,
         };
         self.usable.iter().map(|(name, provider)| (name.clone(), capacity(provider))).collect()
+    }
+
+    /// One vector for each text, and the tokens that they took.
+    pub(crate) async fn embed(
+        &self,
+        target: &Target,
+        texts: Vec<String>,
+        timeout: Duration,
+    ) -> Result<(Vec<Vec<f32>>, i64), Ending> {
+        match self.usable.get(&target.provider).map(Arc::as_ref) {
+            Some(Provider::Remote(remote)) => embeddings::embed(&remote.endpoint, target, texts, timeout).await,
+            #[cfg(feature = "local-models")]
+            Some(Provider::Local(local)) => local.embed(target, texts).await,
+            None => {
+                Err(Ending::new(Outcome::Blocked, format!("the worker cannot call provider `{}`", target.provider)))
+            }
+        }
     }
 
     /// `None` if this worker cannot call that target.

@@ -2,10 +2,13 @@
 //!
 //! What takes time to set up, the sandbox and MCP servers, is not touched until somebody asks for it.
 
+mod canvas;
 mod kit;
 mod offer;
+mod rag;
 mod setup;
 mod shelf;
+mod tasks;
 
 use std::{
     collections::{BTreeMap, HashMap},
@@ -39,8 +42,8 @@ pub struct Tools {
     /// For the tools that came through the API.
     reach: Reach,
     sandbox: OnceCell<Result<Sandbox, String>>,
-    /// By dataset.
-    shelves: Mutex<HashMap<i64, Arc<Shelf>>>,
+    /// By dataset, and by its documents, of which a Python node is not told.
+    shelves: Mutex<HashMap<(i64, i64), Arc<Shelf>>>,
 }
 
 impl Tools {
@@ -54,7 +57,13 @@ impl Tools {
             slots.min(CALLS_PER_CORE * thread::available_parallelism().map_or(1, |cores| cores.get() as u32));
         let python = (!matches!(self.sandbox.get(), Some(Err(_)))).then_some(tools::PYTHON);
         let local = tools::dataset_tools().filter(|&name| name != tools::PYTHON).chain(python);
-        let outside = self.services.keys().chain(self.servers.keys()).map(String::as_str).chain([tools::CUSTOM]);
+        let local = local.chain(tools::canvas_tools()).chain([tools::tasks::STORE]);
+        let outside = self
+            .services
+            .keys()
+            .chain(self.servers.keys())
+            .map(String::as_str)
+            .chain([tools::CUSTOM, tools::tasks::JAVASCRIPT]);
         let all = local.map(move |source| (source, by_cores)).chain(outside.map(move |source| (source, slots)));
         all.filter(|(source, _)| !self.faults.contains_key(*source))
             .map(|(source, calls)| (tools::provider(source), calls))

@@ -62,6 +62,11 @@ pub fn outline(text: &str) -> Result<Value, String> {
     Ok(json!({"nodes": nodes, "edges": section(&mut file, "edges", json!([]))}))
 }
 
+/// What the file calls itself, whatever faults it has.
+pub fn name(text: &str) -> Option<String> {
+    Some(yaml::read(text).ok()?.0.get("name")?.as_str()?.to_owned())
+}
+
 /// A text that changes only if the node's result may: with it, what is upstream of it, their edges, or `state`.
 pub fn lineage(text: &str, node: &str) -> Option<String> {
     with_draft(text, |draft| {

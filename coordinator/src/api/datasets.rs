@@ -3,7 +3,7 @@
 use rowcall_proto::v1::{dataset_service_server::DatasetService, *};
 use tonic::{Request, Response, Streaming};
 
-use super::{Api, Error, Page, Reply, Result};
+use super::{Api, Error, Messages, Page, Reply, Result};
 use crate::{
     ids,
     store::{Db, datasets, removal, spaces},
@@ -16,6 +16,8 @@ pub async fn find(db: &mut Db, space: &str, id: &str) -> Result<datasets::Stored
 
 #[tonic::async_trait]
 impl DatasetService for Api {
+    type ExportDatasetStream = Messages<ExportRunResponse>;
+
     async fn upload_dataset(&self, request: Request<Streaming<UploadDatasetRequest>>) -> Reply<Dataset> {
         let (metadata, _, parts) = request.into_parts();
         let (api, caller) = (self.clone(), self.admit(&metadata, Role::Member).await?);
@@ -33,12 +35,20 @@ impl DatasetService for Api {
         Ok(Response::new(ListDatasetsResponse { datasets, next_page_token }))
     }
 
+    async fn export_dataset(&self, request: Request<ExportDatasetRequest>) -> Reply<Self::ExportDatasetStream> {
+        let (caller, request) = (self.admit(request.metadata(), Role::Viewer).await?, request.into_inner());
+        let stored = find(&mut *self.shared.store.read().await?, &caller.space, &request.dataset_id).await?;
+        self.stream(caller, self.clone().dataset_rows(stored, request.after_row))
+    }
+
     async fn delete_dataset(&self, request: Request<DeleteDatasetRequest>) -> Reply<DeleteDatasetResponse> {
         let caller = self.admit(request.metadata(), Role::Member).await?;
         let mut locked = spaces::lock(&self.shared.store, &caller.space).await?;
         let stored = find(&mut locked.db, &caller.space, &request.get_ref().dataset_id).await?;
         if !removal::hide_dataset(&mut locked, stored.id, None).await? {
-            return Err(Error::WrongState("a run uses this dataset: delete the run first".to_owned()).into());
+            return Err(
+                Error::WrongState("a run uses this dataset, or a workflow does: delete that first".to_owned()).into()
+            );
         }
         locked.commit().await?;
         self.shared.purge().await?;

@@ -35,6 +35,15 @@ pub enum Error {
     Transport(#[from] Status),
 }
 
+impl From<rowcall_vectors::Error> for Error {
+    fn from(error: rowcall_vectors::Error) -> Self {
+        match error {
+            rowcall_vectors::Error::Refused(reason) => Self::WrongState(reason),
+            rowcall_vectors::Error::Sql(error) => Self::Store(error.into()),
+        }
+    }
+}
+
 impl From<Error> for Status {
     fn from(error: Error) -> Self {
         let mut details = ErrorDetails::new();

@@ -7,7 +7,7 @@ use async_stream::try_stream;
 use futures::Stream;
 use prost::Message;
 use rowcall_core::output;
-use rowcall_proto::v1::{Dataset, ExportRunResponse, ExportStepsRequest, ExportStepsResponse, Step};
+use rowcall_proto::v1::{Dataset, ExportRunResponse, ExportStepsRequest, ExportStepsResponse, Row, Step};
 
 use super::{Api, MESSAGE_BYTES, Result};
 use crate::{
@@ -19,12 +19,11 @@ impl Api {
     pub(super) fn output(self, run: runs::Stored, after_row: i64) -> impl Stream<Item = Result<ExportRunResponse>> {
         try_stream! {
             let store = &self.shared.store;
-            let (plan, _) = runs::plan(&mut *store.read().await?, run.id).await?;
+            let plan = runs::plan(&mut *store.read().await?, run.id).await?;
             let source = run.row_source(&plan);
             let mut input = Dataset::default();
             if let Some(id) = source {
-                let stored = datasets::get(&mut *store.read().await?, &run.space, id).await?;
-                input = stored.ok_or(store::Error::Missing("a run's dataset"))?.dataset;
+                input = datasets::of_run(&mut *store.read().await?, id).await?.dataset;
             }
             input.columns.extend_from_slice(&plan.output_columns);
             yield ExportRunResponse { columns: input.columns, column_types: input.column_types, rows: Vec::new() };
@@ -49,6 +48,23 @@ impl Api {
             }
             // A deletion that began meanwhile makes results read as pending.
             runs::get(&mut *store.read().await?, &run.space, run.id).await?.ok_or(store::Error::Missing("the run, which was deleted"))?;
+        }
+    }
+
+    pub(super) fn dataset_rows(
+        self,
+        stored: datasets::Stored,
+        after_row: i64,
+    ) -> impl Stream<Item = Result<ExportRunResponse>> {
+        try_stream! {
+            let (Dataset { columns, column_types, row_count, .. }, mut sent) = (stored.dataset, after_row.max(0));
+            yield ExportRunResponse { columns, column_types, rows: Vec::new() };
+            while sent < row_count {
+                let rows = datasets::rows_after(&mut *self.shared.store.read().await?, Some(stored.id), sent, row_count).await?;
+                sent += rows.len() as i64;
+                let rows = rows.into_iter().map(|row| Row { json_cells: row.json_cells, ..Row::of(row.cells) }).collect();
+                yield ExportRunResponse { rows, ..ExportRunResponse::default() };
+            }
         }
     }
 

@@ -29,6 +29,8 @@ const STORE_PATIENCE: Duration = Duration::from_secs(8);
 pub struct Caller {
     pub space: String,
     pub role: Role,
+    /// Its id. Empty for an embedded command.
+    pub key: String,
     /// `None` for an embedded command, whose user has the data folder itself.
     secret: Option<String>,
 }
@@ -67,7 +69,8 @@ impl Rates {
 impl Api {
     pub(super) async fn admit(&self, metadata: &MetadataMap, role: Role) -> Result<Caller> {
         let text = |name| metadata.get(name).map(|value| String::from_utf8_lossy(value.as_bytes()).into_owned());
-        let mut caller = Caller { space: DEFAULT_SPACE.to_owned(), role: Role::Administrator, secret: None };
+        let mut caller =
+            Caller { space: DEFAULT_SPACE.to_owned(), role: Role::Administrator, key: String::new(), secret: None };
         if !self.shared.folder.as_ref().is_some_and(Folder::is_command) {
             let header = text("authorization").unwrap_or_default();
             let (_, secret) = header
@@ -79,7 +82,7 @@ impl Api {
                 &key.id,
                 self.shared.config.api_calls_per_second.map_or(limits::API_CALLS_PER_SECOND, u32::from),
             )?;
-            caller = Caller { role: key.role(), space: key.space, secret: Some(secret.to_owned()) };
+            caller = Caller { role: key.role(), space: key.space, key: key.id, secret: Some(secret.to_owned()) };
         }
         if let Some(space) = text(SPACE_METADATA).filter(|space| *space != caller.space) {
             caller.require(Role::Administrator)?;

@@ -1,4 +1,4 @@
-//! From a request's spec and dataset to what would be run.
+//! From a request to what would be run.
 
 use rowcall_core::{
     Invalid,
@@ -7,14 +7,31 @@ use rowcall_core::{
 };
 use rowcall_proto::{
     internal::Plan,
-    v1::{PromptSpec, Reference},
+    v1::{PromptSpec, Reference, SubmitRunRequest},
 };
 
-use super::{Api, Result, datasets::find};
+use super::{Api, Caller, Result, datasets::find};
 use crate::store::{Db, datasets, runs};
+
+/// Where a run stands among spaces and other runs.
+#[derive(Clone, Default)]
+pub struct Scope {
+    /// The space whose models, tools and data it uses.
+    pub home: String,
+    /// Another space pays for it, and may see only its output.
+    pub is_sealed: bool,
+    /// It was started for a row of another run, whose text is as untrusted as that of a row of its own.
+    pub is_for_a_row: bool,
+    pub depth: u32,
+    pub canvas: String,
+}
 
 pub struct Proposal {
     pub plan: Plan,
+    /// What a list of runs shows as its model.
+    pub label: String,
+    /// Its answers depend on more than its input.
+    pub has_tools: bool,
     pub dataset: Option<i64>,
     pub rows: i64,
     pub fingerprint: Vec<u8>,
@@ -25,6 +42,22 @@ pub struct Proposal {
 }
 
 impl Proposal {
+    /// With all of the dataset's rows, up to `most_rows`.
+    pub fn new(
+        mut plan: Plan,
+        label: String,
+        scope: &Scope,
+        dataset: Option<&datasets::Stored>,
+        most_rows: i64,
+    ) -> Self {
+        plan.home = if scope.is_sealed { scope.home.clone() } else { String::new() };
+        (plan.depth, plan.canvas, plan.is_for_a_row) = (scope.depth, scope.canvas.clone(), scope.is_for_a_row);
+        let rows = dataset.filter(|_| plan.per_row).map_or(1, |stored| stored.dataset.row_count).min(most_rows);
+        let fingerprint = reuse::fingerprint(&plan, dataset.map_or(&[], |stored| &stored.fingerprint), rows);
+        let (has_tools, dataset) = (plan.has_tools(), dataset.map(|stored| stored.id));
+        Self { plan, label, has_tools, dataset, rows, fingerprint, without_budget: Ok(()), notes: Vec::new() }
+    }
+
     /// The dataset whose rows are the run's.
     pub fn row_source(&self) -> Option<i64> {
         self.dataset.filter(|_| self.plan.per_row)
@@ -39,43 +72,59 @@ impl Proposal {
     }
 }
 
-pub fn required(spec: &Option<PromptSpec>) -> Result<&PromptSpec> {
-    Ok(spec.as_ref().ok_or_else(|| Invalid::new("spec", "the request has no spec"))?)
-}
-
 impl Api {
-    pub(super) async fn propose(
-        &self,
-        space: &str,
-        spec: &PromptSpec,
-        dataset_id: &str,
-        references: &[Reference],
-        sample_rows: i64,
-    ) -> Result<Proposal> {
-        let most_rows = match sample_rows {
+    pub(super) async fn propose(&self, caller: &Caller, request: &SubmitRunRequest) -> Result<Proposal> {
+        let most_rows = match request.sample_rows {
             ..0 => return Err(Invalid::new("sample_rows", "sample_rows cannot be negative").into()),
             0 => i64::MAX,
             rows => rows,
         };
-        let dataset = match dataset_id {
+        let dataset = match request.dataset_id.as_str() {
             "" => None,
-            id => Some(find(&mut *self.shared.store.read().await?, space, id).await?),
+            id => Some(find(&mut *self.shared.store.read().await?, &caller.space, id).await?),
         };
-        let draft = Draft::new(spec, dataset.as_ref().map(|stored| &stored.dataset.columns[..]))?;
-        let table = match &dataset {
+        let (dataset, mut scope) = (dataset.as_ref(), Scope { home: caller.space.clone(), ..Scope::default() });
+        match (&request.spec, &request.workflow, request.vector_store.as_str(), &request.references[..]) {
+            (Some(spec), None, "", references) => {
+                if !spec.canvas.is_empty() {
+                    scope.canvas =
+                        self.draft_to_edit(&mut *self.shared.store.read().await?, caller, &spec.canvas).await?.name;
+                }
+                self.propose_prompt(&scope, spec, dataset, references, most_rows).await
+            }
+            (None, Some(spec), "", []) => self.propose_saved_or_given(caller, spec, dataset, most_rows).await,
+            (None, None, store, []) if !store.is_empty() => {
+                self.propose_documents(&scope, store, dataset, most_rows).await
+            }
+            (None, None, "", _) => Err(Invalid::new("spec", "the request has no spec").into()),
+            _ => {
+                let message = "give one of spec, workflow and vector_store. Only a spec has references";
+                Err(Invalid::new("spec", message).into())
+            }
+        }
+    }
+
+    pub(super) async fn propose_prompt(
+        &self,
+        scope: &Scope,
+        spec: &PromptSpec,
+        dataset: Option<&datasets::Stored>,
+        references: &[Reference],
+        most_rows: i64,
+    ) -> Result<Proposal> {
+        let draft = Draft::new(spec, dataset.map(|stored| &stored.dataset.columns[..]))?;
+        let table = match dataset {
             Some(stored) if draft.dataset_copies() > 0 => self.inline(stored).await?,
             _ => String::new(),
         };
-        let mut plan = draft.plan(&self.shared.config, space, &table)?;
-        let notes = self.equip(space, spec, dataset.as_ref(), references, &mut plan).await?;
-        let rows =
-            dataset.as_ref().filter(|_| plan.per_row).map_or(1, |stored| stored.dataset.row_count).min(most_rows);
-        let fingerprint = reuse::fingerprint(&plan, dataset.as_ref().map_or(&[], |stored| &stored.fingerprint), rows);
-        let without_budget = draft.check_needs_no_budget(&table, rows);
-        Ok(Proposal { plan, dataset: dataset.map(|stored| stored.id), rows, fingerprint, without_budget, notes })
+        let mut plan = draft.plan(&self.shared.config, &scope.home, &table)?;
+        let notes = self.equip(scope, spec, dataset, references, &mut plan).await?;
+        let proposal = Proposal::new(plan, spec.model.clone(), scope, dataset, most_rows);
+        Ok(Proposal { without_budget: draft.check_needs_no_budget(&table, proposal.rows), notes, ..proposal })
     }
 
-    async fn inline(&self, stored: &datasets::Stored) -> Result<String> {
+    /// The table as CSV.
+    pub(super) async fn inline(&self, stored: &datasets::Stored) -> Result<String> {
         let mut table = InlineDataset::new(&stored.dataset.columns)?;
         let mut read = 0;
         while read < stored.dataset.row_count {

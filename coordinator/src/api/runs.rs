@@ -10,9 +10,10 @@ use crate::{
     store::{Db, runs},
 };
 
-/// Another space's run reads as one that does not exist.
+/// Another space's run reads as one that does not exist, and so does one inside another space's workflow.
 pub async fn find(db: &mut Db, space: &str, id: &str) -> Result<runs::Stored> {
-    runs::get(db, space, ids::Kind::Run.parse(id)).await?.ok_or_else(|| Error::NotFound("run", id.to_owned()))
+    let run = runs::get(db, space, ids::Kind::Run.parse(id)).await?;
+    run.filter(|run| !run.progress.is_sealed || run.root.is_none()).ok_or_else(|| Error::NotFound("run", id.to_owned()))
 }
 
 impl Api {
@@ -23,11 +24,19 @@ impl Api {
     pub(super) fn show(&self, run: runs::Stored) -> Run {
         let is_unserved =
             run.owner == SERVER && self.shared.folder.as_ref().is_some_and(|folder| !folder.is_alive(SERVER));
+        let (is_sealed, is_going) = (run.progress.is_sealed, run.leased > 0);
+        let is_its_own = matches!(run.standing.cause, PauseCause::Asked | PauseCause::Budget | PauseCause::Balance);
         let reason = match self.shared.fault.borrow().as_ref() {
+            _ if is_sealed && run.standing.state == RunState::Paused && !is_its_own => {
+                "the workflow cannot go on: ask its space".to_owned()
+            }
             _ if !run.is_running() => run.standing.reason,
             _ if is_unserved => "waiting for `rowcall serve`, which is not running".to_owned(),
             Some(fault) => format!("waiting, because {fault}"),
-            None => run.progress.waiting,
+            None if is_sealed && !run.progress.waiting.is_empty() => {
+                "waiting for the workflow's models or tools".to_owned()
+            }
+            None => run.progress.waiting.clone(),
         };
         Run {
             id: ids::Kind::Run.show(run.id),
@@ -37,16 +46,19 @@ impl Api {
             rows: run.rows,
             reused: run.progress.reused,
             priority: run.priority,
-            steps: run.progress.steps,
-            files: run.progress.files,
-            has_tools: run.progress.has_tools,
+            steps: if is_sealed { 0 } else { run.progress.steps },
+            files: if is_sealed { 0 } else { run.progress.files },
+            has_tools: run.progress.has_tools && !is_sealed,
+            is_workflow: run.progress.is_workflow,
+            is_sealed,
+            nested_microcredits: run.progress.nested_charged,
             succeeded: run.progress.succeeded,
             truncated: run.progress.truncated,
             skipped: run.progress.skipped,
             failed: run.progress.failed,
             in_flight: run.leased,
-            charged_microcredits: run.progress.charged,
-            held_microcredits: run.held,
+            charged_microcredits: run.progress.all_charged(),
+            held_microcredits: run.held + if is_going { run.progress.nested_held } else { 0 },
             budget_microcredits: run.budget,
             unconfirmed_calls: run.progress.unconfirmed,
             pause_cause: run.standing.cause.into(),
@@ -66,12 +78,12 @@ impl RunService for Api {
 
     async fn submit_run(&self, request: Request<SubmitRunRequest>) -> Reply<SubmitRunResponse> {
         let caller = self.admit(request.metadata(), Role::Member).await?;
-        Ok(Response::new(self.submit(&caller.space, request.get_ref()).await?))
+        Ok(Response::new(self.submit(&caller, request.get_ref()).await?))
     }
 
     async fn estimate_run(&self, request: Request<EstimateRunRequest>) -> Reply<Estimate> {
         let caller = self.admit(request.metadata(), Role::Member).await?;
-        let estimate = self.on_own_thread(async move |api| api.estimate(&caller.space, request.get_ref()).await);
+        let estimate = self.on_own_thread(async move |api| api.estimate(&caller, request.into_inner()).await);
         Ok(Response::new(estimate.await?))
     }
 
@@ -112,6 +124,9 @@ impl RunService for Api {
     async fn export_steps(&self, request: Request<ExportStepsRequest>) -> Reply<Self::ExportStepsStream> {
         let caller = self.admit(request.metadata(), Role::Viewer).await?;
         let run = self.find_run(&caller.space, &request.get_ref().run_id).await?;
+        if run.progress.is_sealed {
+            return Err(Error::Denied("the steps of another space's workflow are not shown".to_owned()).into());
+        }
         self.stream(caller, self.clone().steps(run, request.into_inner()))
     }
 

@@ -11,10 +11,13 @@ use rowcall_proto::v1::{PauseCause, Run, RunState};
 use tonic::Response;
 
 use super::{Api, Error, Reply, Result, runs::find};
-use crate::store::{
-    removal,
-    runs::{self, Standing, Stored},
-    spaces,
+use crate::{
+    ids,
+    store::{
+        removal,
+        runs::{self, Standing, Stored},
+        spaces,
+    },
 };
 
 /// How long a deletion waits for the calls of a stopped run: past a cancel's grace, and past a dead worker's lease.
@@ -32,6 +35,11 @@ pub fn cancel(run: &mut Stored) -> Result<()> {
         run.standing = Standing::of(RunState::Cancelled);
     }
     Ok(())
+}
+
+fn refuse_nested(run: &Stored) -> Result<()> {
+    let message = |root| format!("the run is a part of {}, and follows that", ids::Kind::Run.show(root));
+    run.root.map_or(Ok(()), |root| Err(Error::WrongState(message(root))))
 }
 
 fn refuse_cancelled(run: &Stored) -> Result<()> {
@@ -52,9 +60,10 @@ impl Api {
     ) -> Reply<Run> {
         let mut locked = spaces::lock(&self.shared.store, space).await?;
         let mut run = find(&mut locked.db, space, id).await?;
+        refuse_nested(&run)?;
         change(&mut run)?;
         if run.is_running() && run.owner == self.shared.owner() {
-            self.check_providers(&runs::plan(&mut locked.db, run.id).await.map_err(Error::from)?.0)?;
+            self.check_providers(&runs::plan(&mut locked.db, run.id).await.map_err(Error::from)?)?;
         }
         runs::steer(&mut locked, &run).await?;
         locked.commit().await?;
@@ -101,6 +110,7 @@ impl Api {
         loop {
             let mut locked = spaces::lock(&self.shared.store, space).await?;
             let mut run = find(&mut locked.db, space, id).await?;
+            refuse_nested(&run)?;
             if run.is_at_rest() {
                 removal::hide_run(&mut locked, &run).await?;
                 locked.commit().await?;
@@ -121,7 +131,7 @@ impl Api {
 fn new_budget(run: &Stored, budget: Option<i64>) -> Result<Option<i64>> {
     let Some(budget) = budget else { return Ok(run.budget) };
     credits::check_amount("budget_microcredits", budget)?;
-    let committed = run.progress.charged + run.held;
+    let committed = run.progress.all_charged() + run.held + if run.is_at_rest() { 0 } else { run.progress.nested_held };
     if budget < committed {
         let message = format!(
             "a budget is the run's total, and {} credits is less than the {} that it has already been charged or holds",

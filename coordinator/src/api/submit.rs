@@ -6,27 +6,22 @@ use rowcall_proto::{
     v1::{Disposition, RunState, SubmitRunRequest, SubmitRunResponse},
 };
 
-use super::{
-    Api, Result,
-    datasets::find,
-    idempotency::Idempotency,
-    proposal::{self, Proposal},
-};
+use super::{Api, Caller, Result, idempotency::Idempotency, proposal::Proposal};
 use crate::{
     clock, ids, reuse,
     store::{
-        self, removal,
+        self, datasets, removal,
         runs::{self, Standing, Stored},
         spaces::{self, Locked},
     },
 };
 
 impl Api {
-    pub(super) async fn submit(&self, space: &str, request: &SubmitRunRequest) -> Result<SubmitRunResponse> {
+    pub(super) async fn submit(&self, caller: &Caller, request: &SubmitRunRequest) -> Result<SubmitRunResponse> {
+        let space = caller.space.as_str();
         credits::check_amount("budget_microcredits", request.budget_microcredits.unwrap_or(0))?;
         let idempotency = Idempotency::new(space, &request.idempotency_key, request)?;
-        let spec = proposal::required(&request.spec)?;
-        let proposal = self.propose(space, spec, &request.dataset_id, &request.references, request.sample_rows).await?;
+        let proposal = self.propose(caller, request).await?;
         let earlier = runs::latest(&mut *self.shared.store.read().await?, space, &proposal.fingerprint).await?;
         if let Some(run) = earlier.filter(|_| !request.fresh) {
             self.catch_up(run).await?;
@@ -37,8 +32,8 @@ impl Api {
         let (run, disposition) = match found {
             Some(found) => found,
             None => {
-                let mut run = self.make(&mut locked, space, request, &proposal).await?;
-                let buys_all = request.fresh || proposal.plan.has_tools();
+                let mut run = self.make(&mut locked, space, request, &proposal, None).await?;
+                let buys_all = request.fresh || proposal.has_tools || run.progress.is_workflow;
                 let sources = proposal.sources(&mut locked.db, space, buys_all).await?;
                 if !sources.is_empty() {
                     // This takes too long to keep the lock, and the same request may come in meanwhile.
@@ -58,7 +53,11 @@ impl Api {
             }
         };
         // An earlier run keeps the tools that it began with.
-        let tools = if run.progress.has_tools { runs::plan(&mut locked.db, run.id).await?.0.tools } else { Vec::new() };
+        let tools = if run.progress.has_tools && !run.progress.is_workflow {
+            runs::plan(&mut locked.db, run.id).await?.tools
+        } else {
+            Vec::new()
+        };
         locked.commit().await?;
         self.shared.nudge.notify_one();
         let tools = tools.into_iter().map(|tool| tool.name).collect();
@@ -67,6 +66,7 @@ impl Api {
             disposition: disposition.into(),
             tools,
             notes: proposal.notes,
+            is_text: proposal.plan.flow.is_some_and(|flow| flow.is_text),
         })
     }
 
@@ -90,7 +90,7 @@ impl Api {
             Disposition::Started => return Ok(None),
             Disposition::Reused => {}
             _ => {
-                self.check_providers(&runs::plan(&mut locked.db, run.id).await?.0)?;
+                self.check_providers(&runs::plan(&mut locked.db, run.id).await?)?;
                 run.retry |= disposition == Disposition::Retried;
                 run.priority = request.priority.unwrap_or(run.priority);
                 self.set_going(&mut run, request.budget_microcredits)?;
@@ -102,29 +102,31 @@ impl Api {
     }
 
     /// Stores a new run, hidden.
-    async fn make(
+    pub(super) async fn make(
         &self,
         locked: &mut Locked,
         space: &str,
         request: &SubmitRunRequest,
         proposal: &Proposal,
+        root: Option<i64>,
     ) -> Result<Stored> {
-        let (spec, plan) = (proposal::required(&request.spec)?, &proposal.plan);
+        let plan = &proposal.plan;
         self.check_providers(plan)?;
         if request.budget_microcredits.is_none() {
             proposal.without_budget.clone()?;
         }
-        let references = request.references.iter().map(|reference| &reference.dataset_id);
-        for dataset in references.chain(proposal.dataset.map(|_| &request.dataset_id)) {
+        for dataset in plan.ports.iter().map(|port| port.dataset).chain(proposal.dataset) {
             // It may have been deleted before the lock was taken.
-            find(&mut locked.db, space, dataset).await?;
+            datasets::of_run(&mut locked.db, dataset).await?;
         }
+        let (has_tools, is_workflow, is_sealed) = (proposal.has_tools, plan.flow.is_some(), !plan.home.is_empty());
         let run = Stored {
             id: ids::random(),
             space: space.to_owned(),
             serial: locked.serial,
             dataset: proposal.dataset,
-            model: spec.model.clone(),
+            root,
+            model: proposal.label.clone(),
             rows: proposal.rows,
             fresh: request.fresh,
             created_at: clock::now(),
@@ -132,10 +134,13 @@ impl Api {
             budget: request.budget_microcredits,
             priority: request.priority.unwrap_or(0),
             owner: self.shared.owner().to_owned(),
-            progress: Progress { has_tools: plan.has_tools(), ..Progress::default() },
+            progress: Progress { has_tools, is_workflow, is_sealed, ..Progress::default() },
             ..Stored::default()
         };
-        runs::insert(locked, &run, &proposal.fingerprint, &recipe(plan), spec, plan).await?;
+        // Another space's prompts and answers are not this one's to take over.
+        let recipe = if is_sealed && root.is_some() { Vec::new() } else { recipe(plan) };
+        runs::insert(locked, &run, &proposal.fingerprint, &recipe, &request.spec.clone().unwrap_or_default(), plan)
+            .await?;
         Ok(run)
     }
 
@@ -146,11 +151,17 @@ impl Api {
     /// Before a stopped run goes on, gives it the answers that other runs have bought since it began.
     pub(super) async fn catch_up(&self, run: Stored) -> Result<()> {
         let is_done = run.standing.state == RunState::Finished && run.progress.failed == 0;
-        if is_done || !run.is_at_rest() || run.fresh || run.dataset.is_none() || run.progress.has_tools {
+        if is_done
+            || !run.is_at_rest()
+            || run.fresh
+            || run.dataset.is_none()
+            || run.progress.has_tools
+            || run.progress.is_workflow
+        {
             return Ok(());
         }
         let mut db = self.shared.store.read().await?;
-        let (plan, _) = runs::plan(&mut db, run.id).await?;
+        let plan = runs::plan(&mut db, run.id).await?;
         let mut sources = reuse::sources(&mut db, &run.space, &plan).await?;
         drop(db);
         sources.retain(|other| other.id != run.id && (!other.is_at_rest() || other.changed_at >= run.created_at));
@@ -159,7 +170,9 @@ impl Api {
 
     /// In a data folder the only worker is in this process, so a run that it cannot do would wait for ever.
     pub(super) fn check_providers(&self, plan: &Plan) -> Result<()> {
-        for target in &plan.targets {
+        let tools = plan.nodes().iter().flat_map(|node| &node.tools);
+        let embedders = tools.clone().filter_map(|tool| tool.embedder.as_ref());
+        for target in plan.nodes().iter().flat_map(|node| &node.targets).chain(embedders) {
             let is_known = self.shared.config.provider_names().any(|name| name == target.provider);
             let cause = match self.shared.unusable_providers.get(&target.provider) {
                 Some(cause) => cause.clone(),
@@ -168,7 +181,7 @@ impl Api {
             };
             return Err(Invalid::new("model", format!("model `{}` cannot be called: {cause}", target.model)).into());
         }
-        for tool in plan.tools.iter().filter(|_| self.shared.folder.is_some()) {
+        for tool in tools.filter(|_| self.shared.folder.is_some()) {
             let cause = match self.shared.unusable_providers.get(&tools::provider(&tool.source)) {
                 Some(cause) => cause,
                 None if self.shared.config.knows_tool(&tool.source) => continue,

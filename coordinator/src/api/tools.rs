@@ -9,18 +9,27 @@ use rowcall_core::{
 };
 use rowcall_proto::{
     internal::{Effect, Plan, Port, Tool, Toolkit},
-    v1::{CustomTool, PromptSpec, Reference},
+    v1::{CustomTool, PromptSpec, Reference, Tools},
 };
 use rowcall_services::{Reach, check_custom};
 use tokio::time::{Instant, sleep};
 
-use super::{Api, Result, datasets::find};
+use super::{Api, Result, datasets::find, proposal::Scope};
 use crate::store::{datasets, toolkit};
 
 /// What the model calls the primary dataset.
 const PRIMARY: &str = "dataset";
 /// How long a new cluster's first worker gets to say which tools it has, without and with MCP servers to start.
 const PATIENCE: [Duration; 2] = [Duration::from_secs(5), Duration::from_secs(60)];
+
+pub fn new_token() -> String {
+    format!("{:032x}", rand::random::<u128>())
+}
+
+pub fn port(name: String, stored: &datasets::Stored, is_primary: bool) -> Port {
+    let (columns, rows) = (stored.dataset.columns.clone(), stored.dataset.row_count);
+    Port { name, dataset: stored.id, is_primary, columns, rows, documents: stored.dataset.document_count }
+}
 
 impl Api {
     /// The tools that workers have. Of those that take time to ask, only `wanted` need be there.
@@ -50,7 +59,7 @@ impl Api {
     /// Gives what there is to say of tools that are off.
     pub(super) async fn equip(
         &self,
-        space: &str,
+        scope: &Scope,
         spec: &PromptSpec,
         primary: Option<&datasets::Stored>,
         references: &[Reference],
@@ -64,16 +73,23 @@ impl Api {
                 Err(Invalid::new("references", message).into())
             };
         };
-        plan.ports = self.ports(space, primary, references).await?;
-        plan.token = format!("{:032x}", rand::random::<u128>());
+        plan.ports = self.ports(&scope.home, primary, references).await?;
+        plan.token = new_token();
+        self.bind_tools(scope, choice, plan).await
+    }
+
+    /// The plan's ports, and whether it runs for each row, decide which tools come by themselves.
+    pub(super) async fn bind_tools(&self, scope: &Scope, choice: &Tools, plan: &mut Plan) -> Result<Vec<String>> {
+        let (config, space) = (&self.shared.config, scope.home.as_str());
         let custom = choice.custom.iter().take(limits::TOOLS + 1).map(|tool| self.custom_tool(space, tool));
         let custom = custom.collect::<Result<_>>()?;
-        let (config, has_primary) = (&self.shared.config, primary.is_some());
+        let [has_primary, has_references] =
+            [true, false].map(|wanted| plan.ports.iter().any(|port| port.is_primary == wanted));
         let toolkit = &self.toolkit(tools::sources_wanted(config, space, Some(choice), has_primary)).await?;
-        let has_references = !references.is_empty();
-        let binding = Binding { config, toolkit, space, per_row: plan.per_row, has_primary, has_references };
+        let (per_row, is_sealed) = (plan.per_row || scope.is_for_a_row, scope.is_sealed);
+        let binding = Binding { config, toolkit, space, per_row, is_sealed, has_primary, has_references };
         plan.tools = binding.bind(choice, custom)?;
-        Ok(binding.notes())
+        Ok(binding.notes(choice))
     }
 
     async fn ports(
@@ -87,10 +103,6 @@ impl Api {
                 Invalid::new("references", format!("a run has at most {} references", limits::REFERENCES)).into()
             );
         }
-        let port = |name: String, stored: &datasets::Stored, is_primary| {
-            let (columns, rows) = (stored.dataset.columns.clone(), stored.dataset.row_count);
-            Port { name, dataset: stored.id, is_primary, columns, rows, documents: stored.dataset.document_count }
-        };
         let mut ports = Vec::from_iter(primary.map(|stored| port(PRIMARY.to_owned(), stored, true)));
         for reference in references {
             limits::check_name("references", &reference.port)?;

@@ -1,8 +1,8 @@
 //! Storing an uploaded table, in chunks. It stays hidden until its `end` has come, and is removed if that never does.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, task::Poll};
 
-use futures::{StreamExt, TryStreamExt, stream::BoxStream};
+use futures::{FutureExt, StreamExt, TryStreamExt, stream::BoxStream};
 use prost::{Message, encoding};
 use rowcall_core::{Invalid, limits};
 use rowcall_proto::{
@@ -93,27 +93,53 @@ impl Api {
             return Err(Invalid::new("header", "an upload starts with its header").into());
         };
         limits::check_name("name", &header.name)?;
-        let (id, mut read_as) = (ids::random(), String::new());
-        let storing = async {
-            let mut table = match &header.file {
-                Some(file) => table_file::read(&header.name, file, parts, &self.threads).await?,
-                None => sent_as_rows(&header, parts),
-            };
-            read_as = std::mem::take(&mut table.read_as);
-            self.store_rows(&caller.space, id, &header, table).await
+        let reading = async {
+            match &header.file {
+                Some(file) => table_file::read(&header.name, file, parts, &self.threads).await,
+                None => Ok(sent_as_rows(&header, parts)),
+            }
         };
-        let outcome = tokio::select! {
-            outcome = storing => outcome,
-            error = self.turned_away(caller) => Err(error),
+        let mut table = tokio::select! {
+            table = reading => table?,
+            error = self.turned_away(caller) => return Err(error),
         };
-        if !outcome.as_ref().is_ok_and(|stored| stored.id == id) {
-            // If this fails too, upkeep does it later.
-            self.discard(&caller.space, id).await.ok();
-        }
-        Ok(Dataset { read_as, ..outcome?.dataset })
+        let (api, who, read_as) = (self.clone(), caller.clone(), std::mem::take(&mut table.read_as));
+        let (mut rows, mut end) = (table.rows, Box::pin(async move { api.turned_away(&who).await }));
+        table.rows = futures::stream::poll_fn(move |task| match end.poll_unpin(task) {
+            Poll::Ready(error) => Poll::Ready(Some(Err(error))),
+            Poll::Pending => rows.poll_next_unpin(task),
+        })
+        .boxed();
+        let stored = self.store_table(&caller.space, &header.name, header.temporary, None, table).await?;
+        Ok(Dataset { read_as, ..stored.dataset })
     }
 
-    async fn store_rows(&self, space: &str, id: i64, header: &Header, mut table: Table) -> Result<datasets::Stored> {
+    /// With an `owner`, the dataset is kept for as long as that is.
+    pub(super) async fn store_table(
+        &self,
+        space: &str,
+        name: &str,
+        temporary: bool,
+        owner: Option<i64>,
+        table: Table,
+    ) -> Result<datasets::Stored> {
+        let id = ids::random();
+        let outcome = self.store_rows(space, (id, name), temporary, owner, table).await;
+        if !outcome.as_ref().is_ok_and(|stored| stored.id == id) {
+            // If this fails too, upkeep does it later.
+            self.discard(space, id).await.ok();
+        }
+        outcome
+    }
+
+    async fn store_rows(
+        &self,
+        space: &str,
+        (id, name): (i64, &str),
+        temporary: bool,
+        owner: Option<i64>,
+        mut table: Table,
+    ) -> Result<datasets::Stored> {
         let (store, columns) = (&self.shared.store, &table.columns);
         limits::check_columns(&columns.names)?;
         if columns.types.len() > columns.names.len() || columns.types.concat().len() > limits::HEADER_BYTES {
@@ -121,7 +147,7 @@ impl Api {
                 Invalid::new("column_types", "there are more column_types than columns, or they are too long").into()
             );
         }
-        datasets::begin(&mut *store.read().await?, id, space, &header.name, columns).await?;
+        datasets::begin(&mut *store.read().await?, id, space, name, columns).await?;
         let mut chunker = Chunker::new(columns);
         while let Some(rows) = table.rows.try_next().await? {
             rows.iter().try_for_each(|row| chunker.push(row))?;
@@ -153,7 +179,10 @@ impl Api {
         }
         let stored =
             datasets::find(&mut locked.db, space, &fingerprint).await?.ok_or(store::Error::Missing("the upload"))?;
-        datasets::touch(&mut locked.db, stored.id, header.temporary).await?;
+        datasets::touch(&mut locked.db, stored.id, temporary).await?;
+        if let Some(owner) = owner {
+            datasets::add_use(&mut locked.db, owner, stored.id).await?;
+        }
         locked.commit().await?;
         Ok(stored)
     }

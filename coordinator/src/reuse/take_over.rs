@@ -21,7 +21,7 @@ const WRITE_BYTES: usize = 1 << 20;
 /// Gives each row the answers that it lacks and `sources` have, and its result if it then has them all.
 /// It stops where the run has been set going or deleted meanwhile.
 pub async fn take_over(store: &Store, run: &runs::Stored, sources: &[runs::Stored]) -> Result<()> {
-    let (plan, _) = runs::plan(&mut *store.read().await?, run.id).await?;
+    let plan = runs::plan(&mut *store.read().await?, run.id).await?;
     let mut bought = Bought::find(store, &plan, run.row_source(&plan), run.rows, sources).await?;
     loop {
         let (mut rows, mut bytes) = (BTreeMap::new(), 0);

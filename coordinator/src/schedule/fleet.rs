@@ -129,12 +129,11 @@ impl Fleet {
         Some(all)
     }
 
-    /// `lanes` has one entry for each call that the lease is for.
-    pub fn lease(&mut self, lanes: &[&str], job: &mut Job) {
+    pub fn lease(&mut self, job: &mut Job) {
         (job.after_order, job.leased_bytes) = (self.orders, job.size.after(&job.steps).bytes);
         let Some(worker) = self.workers.get_mut(&job.stored.worker) else { return };
         worker.is_alone |= job.is_suspect();
-        for &lane in lanes {
+        for lane in job.lanes() {
             let lane = match worker.lanes.get_mut(lane) {
                 Some(lane) => lane,
                 None => worker.lanes.entry(lane.to_owned()).or_default(),
@@ -148,10 +147,10 @@ impl Fleet {
         }
     }
 
-    pub fn release(&mut self, lanes: &[&str], job: &Job) {
+    pub fn release(&mut self, job: &Job) {
         let Some(worker) = self.workers.get_mut(&job.stored.worker) else { return };
         worker.is_alone &= !job.is_suspect();
-        for &lane in lanes {
+        for lane in job.lanes() {
             if let Some(lane) = worker.lanes.get_mut(lane) {
                 lane.leased -= 1;
                 lane.leased_bytes -= job.leased_bytes;

@@ -21,8 +21,8 @@ impl Schedule<'_> {
             return self.fleet.order(id, |order| order.wants_heartbeat = true);
         }
 
-        let is_current = |&(run, row, attempt): &(i64, i64, i64)| {
-            let job = self.runs.get(&run).and_then(|run| run.jobs.get(&row));
+        let is_current = |&(run, key, attempt): &(i64, i64, i64)| {
+            let job = self.runs.get(&run).and_then(|run| run.jobs.get(&key));
             job.is_some_and(|job| job.stored.worker == id && job.stored.attempt == attempt)
         };
         let (held, revoked): (Vec<_>, Vec<_>) = Leases::each(&heartbeat.held).partition(is_current);
@@ -31,12 +31,10 @@ impl Schedule<'_> {
         }
         if has_all_letters && held.len() < leased {
             // The worker has read past their order, does not hold them, and has reported no end: it never got them.
-            let held: HashSet<(i64, i64)> = held.into_iter().map(|(run, row, _)| (run, row)).collect();
+            let held: HashSet<(i64, i64)> = held.into_iter().map(|(run, key, _)| (run, key)).collect();
             for (&run_id, run) in &mut self.runs {
                 run.take_back(&mut self.fleet, Calls::Unmade, |job| {
-                    job.stored.worker == id
-                        && job.after_order < heartbeat.order
-                        && !held.contains(&(run_id, job.stored.row))
+                    job.stored.worker == id && job.after_order < heartbeat.order && !held.contains(&(run_id, job.key()))
                 });
             }
         }

@@ -4,7 +4,7 @@ use rowcall_core::{
     config::Config,
     governor::{Governor, Ticket},
 };
-use rowcall_proto::internal::{Ending, Outcome};
+use rowcall_proto::internal::{Ending, Outcome, Tool};
 
 /// A setback is given as the reason for waiting for this many milliseconds.
 const SETBACK_SHOWN: i64 = 10_000;
@@ -25,8 +25,13 @@ impl Model {
     }
 
     /// A tool's deadline is in its run's plan.
-    pub fn of_tool(config: &Config, source: &str) -> Self {
-        Self { governor: config.tool_governor(source), timeout_seconds: 0, paced_until: 0, setback: None }
+    pub fn of_tool(config: &Config, tool: &Tool) -> Self {
+        match &tool.embedder {
+            Some(embedder) => Self::new(config, &embedder.model),
+            None => {
+                Self { governor: config.tool_governor(&tool.source), timeout_seconds: 0, paced_until: 0, setback: None }
+            }
+        }
     }
 
     pub fn count_setback(&mut self, ticket: &Ticket, ending: &Ending, now: i64) {

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use rowcall_core::{governor::Load, job, one_line, output, retry};
+use rowcall_core::{governor::Load, one_line, retry};
 use rowcall_proto::{
     internal::{Ending, Outcome, Report},
     v1::PauseCause,
@@ -32,7 +32,11 @@ pub struct Streak {
 }
 
 impl Streak {
-    fn count(&mut self, kind: Option<&str>, reason: &str) {
+    pub fn end(&mut self) {
+        self.rows = 0;
+    }
+
+    pub fn count(&mut self, kind: Option<&str>, reason: &str) {
         if self.kind.as_deref() != kind || self.rows == 0 {
             *self = Self { kind: kind.map(str::to_owned), rows: 0, reason: reason.to_owned() };
         }
@@ -43,34 +47,36 @@ impl Streak {
 impl Run {
     /// The report must name the job's lease.
     pub(super) fn record(&mut self, report: Report, fleet: &mut Fleet, models: &mut HashMap<String, Model>, now: i64) {
-        let Some(job) = self.jobs.get_mut(&report.row) else { return };
+        let Some(job) = self.jobs.get_mut(&report.job) else { return };
         let (steps_before, has_step) = (report.steps_before as usize, report.step.is_some());
-        let target = job.target();
-        let Some(model) = models.get_mut(&self.lanes[target]) else { return };
+        let (target, node) = (job.target(), job.node.clone());
+        let Some(model) = models.get_mut(&node.lanes[target]) else { return };
         model.governor.count_quotas(&job.ticket, &report.quotas);
         if report.step.is_none() && report.ending.as_ref().is_some_and(|ending| ending.outcome() == Outcome::HandedBack)
         {
             model.governor.count_unmade();
         }
         if let Some(mut step) = report.step.filter(|_| steps_before == job.steps.len()) {
-            if self.lanes.len() > 1 {
-                step.model.clone_from(&self.plan.targets[target].model);
+            if node.lanes.len() > 1 || self.flow.is_some() {
+                step.model.clone_from(&node.plan.targets[target].model);
             }
             job.add_step(&mut step);
             let used = Load { calls: 1, input_tokens: step.input_tokens, output_tokens: step.output_tokens };
             model.governor.count_answer(&job.ticket, used, step.duration_microseconds as f64 / 1e3, now);
             if report.ending.is_none() {
-                job.ticket = model.governor.count_call(job.size.after(&job.steps).load(&self.plan), now);
+                job.ticket = model.governor.count_call(job.size.after(&job.steps).load(&node.plan), now);
             }
-            self.fallback.count_answer(target);
-            self.answered_attempts[target] = self.answered_attempts[target].max(report.attempt);
-            if step.is_answer() || (step.failure.is_empty() && self.streak.kind.is_none()) {
-                self.streak.rows = 0;
+            let station = &mut self.stations[node.index];
+            station.fallback.count_answer(target);
+            station.answered_attempts[target] = station.answered_attempts[target].max(report.attempt);
+            // In a workflow, one node's answer says nothing of the others.
+            if (step.is_answer() && self.flow.is_none()) || (step.failure.is_empty() && self.streak.kind.is_none()) {
+                self.streak.end();
             }
-            self.journal(step);
+            self.journal(step, &node.plan.targets[target].model);
         }
         if let Some(ending) = report.ending
-            && let Some(mut job) = self.release(report.row, 0, fleet)
+            && let Some(mut job) = self.release(report.job, 0, fleet)
         {
             if has_step || ending.outcome() != Outcome::HandedBack {
                 // Its worker outlived a call.
@@ -84,11 +90,11 @@ impl Run {
         self.progress.unconfirmed += i64::from(ending.unconfirmed);
         let is_first_setback = job.stored.setbacks == 0;
         match ending.outcome() {
-            Outcome::Done => self.end(output::result(job.stored.row, job.steps, None)),
-            Outcome::HandedBack | Outcome::Unspecified => self.queue(job),
+            Outcome::Done => self.finish(job, None),
+            Outcome::HandedBack | Outcome::Waiting | Outcome::Unspecified => self.queue(job),
             Outcome::Blocked => {
-                self.fallback.count_setback(job.target(), &ending, self.leased, now);
-                if self.fallback.all_are_blocked() {
+                self.stations[job.node.index].fallback.count_setback(job.target(), &ending, self.leased, now);
+                if self.stations[job.node.index].fallback.all_are_blocked() {
                     self.verdict = Some(Standing::paused(PauseCause::Provider, ending.reason));
                 }
                 self.queue(job);
@@ -105,7 +111,9 @@ impl Run {
                 }
             },
             Outcome::Failed => {
-                self.streak.count(Some(&ending.kind), &ending.reason);
+                if self.flow.is_none() {
+                    self.streak.count(Some(&ending.kind), &ending.reason);
+                }
                 self.fail(job, ending.reason);
             }
             Outcome::Retry | Outcome::TimedOut | Outcome::Throttled => {
@@ -113,8 +121,8 @@ impl Run {
                     self.streak.count(None, &ending.reason);
                 }
                 model.count_setback(&job.ticket, &ending, now);
-                self.fallback.count_setback(job.target(), &ending, self.leased, now);
-                match retry::next_try(&mut job.stored, &ending, self.lanes.len() - 1) {
+                self.stations[job.node.index].fallback.count_setback(job.target(), &ending, self.leased, now);
+                match retry::next_try(&mut job.stored, &ending, job.node.lanes.len() - 1) {
                     Ok(wait) => {
                         job.stored.parked_until = now + wait;
                         self.queue(job);
@@ -130,19 +138,14 @@ impl Run {
     fn judge_forbidden(&self, job: &Job) -> Option<Outcome> {
         let could_tell = |other: &Job| other.is_leased() && other.forbidden_attempt == 0;
         // With no row left to start there may be no later call, and a pause would come back at every resume.
-        let is_last = self.next_new_job().is_none() && !self.has_rows_to_read();
+        let is_last = self.backlog.rows.is_empty() && !self.has_rows_to_read();
         match job.forbidden_attempt {
             0 => None,
-            first if self.answered_attempts[job.target()] > first => Some(Outcome::Failed),
+            first if self.stations[job.node.index].answered_attempts[job.target()] > first => Some(Outcome::Failed),
             _ if self.jobs.values().any(could_tell) => None,
-            _ if is_last && self.lanes.len() == 1 && self.progress.answered_rows() > 0 => Some(Outcome::Failed),
+            _ if is_last && job.node.lanes.len() == 1 && self.progress.answered_rows() > 0 => Some(Outcome::Failed),
             _ => Some(Outcome::Blocked),
         }
-    }
-
-    pub(super) fn fail(&mut self, mut job: Job, reason: String) {
-        self.close_doubts(&mut job);
-        self.end(output::result(job.stored.row, job.steps, Some(reason)));
     }
 
     /// Whether so many rows have gone wrong alike that starting more would only fail more. Rows that are at fault
@@ -156,19 +159,11 @@ impl Run {
         self.progress.answered_rows() > self.progress.reused
     }
 
-    /// A worker that died may have made all of a job's calls without a report of them getting out.
-    pub(super) fn lost_calls(&self, job: &Job) -> i64 {
-        match job.stored.calls {
-            0 => job::answers_left(&self.plan, &job.steps),
-            calls => job.pending(&self.plan, calls).filter(|&(_, tool)| self.plan.tools[tool].price > 0).count() as i64,
-        }
-    }
-
     /// Takes back the jobs of a worker that died.
     pub(super) fn lose_worker(&mut self, worker: i64, fleet: &mut Fleet) {
-        for row in self.leased_rows(|job| job.stored.worker == worker) {
-            self.progress.unconfirmed += self.lost_calls(&self.jobs[&row]);
-            let Some(mut job) = self.release(row, 0, fleet) else { continue };
+        for key in self.leased_keys(|job| job.stored.worker == worker) {
+            self.progress.unconfirmed += self.jobs[&key].lost_calls();
+            let Some(mut job) = self.release(key, 0, fleet) else { continue };
             if job.is_suspect() {
                 self.fail(job, "each worker that took this row died, the last one with no other job".to_owned());
             } else {
@@ -180,12 +175,12 @@ impl Run {
 
     /// Queues again the leased jobs that `chosen` picks, and says how many they were.
     pub(super) fn take_back(&mut self, fleet: &mut Fleet, calls: Calls, chosen: impl Fn(&Job) -> bool) -> i64 {
-        let (rows, unmade) = (self.leased_rows(chosen), if matches!(calls, Calls::Unmade) { u64::MAX } else { 0 });
-        for &row in &rows {
-            if let Some(job) = self.release(row, unmade, fleet) {
+        let (keys, unmade) = (self.leased_keys(chosen), if matches!(calls, Calls::Unmade) { u64::MAX } else { 0 });
+        for &key in &keys {
+            if let Some(job) = self.release(key, unmade, fleet) {
                 self.queue(job);
             }
         }
-        rows.len() as i64
+        keys.len() as i64
     }
 }

@@ -2,29 +2,10 @@
 
 use std::collections::HashMap;
 
-use rowcall_core::{credits::Credits, job, limits};
-use rowcall_proto::{
-    internal::{Assignment, Work},
-    v1::PauseCause,
-};
+use rowcall_core::job;
+use rowcall_proto::internal::{Assignment, Work};
 
-use super::{fleet::Fleet, job::Job, model::Model, run::Run};
-use crate::store::runs::Standing;
-
-/// A run starts no new row while its parked jobs are this many, or their prompts may be this large.
-const PARKED_JOBS: usize = 8_192;
-const PARKED_BYTES: usize = 256 << 20;
-/// Nor while this many wait for tools.
-const CALLING_JOBS: usize = 256;
-/// Until it is known better, an agent's row is taken to cost this many model calls and tool calls.
-const USUAL_TURNS: i64 = 3;
-
-/// What a space can still set aside.
-pub struct Purse {
-    /// `None` is unlimited.
-    pub balance: Option<i64>,
-    pub held: i64,
-}
+use super::{fleet::Fleet, job::Job, model::Model, purse::Purse, run::Run};
 
 /// Why a run sends no job.
 #[derive(Clone, Copy)]
@@ -36,6 +17,13 @@ pub enum Wait {
     Holds,
 }
 
+/// Where a run's next job is taken from.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Line {
+    Station(usize),
+    Suspects,
+}
+
 /// What one lane's runs draw on.
 pub struct Means<'a> {
     pub fleet: &'a mut Fleet,
@@ -45,25 +33,23 @@ pub struct Means<'a> {
 }
 
 impl Run {
-    /// Leases the run's next job to `worker`, and gives the size of its prompt.
+    /// Leases the next job of a line to `worker`, and gives the size of its prompt.
     pub(super) fn send(
         &mut self,
         worker: i64,
+        line: Line,
         target: usize,
-        is_suspect: bool,
         means: &mut Means<'_>,
     ) -> Result<usize, Wait> {
         loop {
-            let job = self.next_job(is_suspect).filter(|_| self.verdict.is_none()).ok_or(Wait::Nothing)?;
-            if is_suspect && job.next_tool(&self.plan).is_some() {
-                return Err(Wait::Nothing);
-            }
-            let (governor, size) = (&mut means.model.governor, job.size.after(&job.steps));
-            let load = size.load(&self.plan);
-            if let Some(reason) = job::fault(&self.plan, &job.cells, size).or_else(|| governor.refuse(load)) {
-                let job = self.take_job(is_suspect).ok_or(Wait::Nothing)?;
+            let job = self.next_job(line).filter(|_| self.verdict.is_none()).ok_or(Wait::Nothing)?;
+            let (governor, size, node) = (&mut means.model.governor, job.size.after(&job.steps), job.node.clone());
+            let (plan, load) = (&node.plan, size.load(&node.plan));
+            if let Some(reason) = job::fault(plan, &job.cells, size).or_else(|| governor.refuse(load)) {
+                let job = self.take_job(line).ok_or(Wait::Nothing)?;
                 self.fail(job, reason);
-                continue;
+                // The next suspect may be another node's.
+                if line == Line::Suspects { return Err(Wait::Nothing) } else { continue }
             }
             let (start, reason) = governor.next_start(load);
             if start > means.now {
@@ -72,23 +58,24 @@ impl Run {
             }
             let most_calls = governor.calls_in_a_turn();
             // For all of them, so that other rows leave it the credits to end.
-            let calls = job::answers_left(&self.plan, &job.steps);
-            let calls = if self.plan.has_tools() { calls.min(1) } else { calls };
-            let worst = size.worst_charge(&self.plan, &self.plan.targets[target]);
+            let calls = job::answers_left(plan, &job.steps);
+            let calls = if plan.has_tools() { calls.min(1) } else { calls };
             let purse = means.purses.get_mut(&self.space).ok_or(Wait::Holds)?;
-            if !is_suspect && self.ready.is_empty() && !self.can_finish_another_row(worst, purse) {
+            let is_new_row = line != Line::Suspects && self.stations[node.index].ready.is_empty();
+            if is_new_row && !self.can_finish_another_row(purse) {
                 return Err(Wait::Holds);
             }
-            let hold = self.hold(worst, calls, purse, true)?;
-            let mut job = self.take_job(is_suspect).ok_or(Wait::Nothing)?;
+            let hold =
+                self.hold(size.worst_charge(plan, &plan.targets[target]), calls, purse, true).ok_or(Wait::Holds)?;
+            let mut job = self.take_job(line).ok_or(Wait::Nothing)?;
 
             job.ticket = governor.count_start(load, means.now);
             job.ticket.refusals = job.stored.setbacks - job.stored.tries;
-            self.fallback.count_start(target, means.now);
+            self.stations[node.index].fallback.count_start(target, means.now);
             job.stored.target = target as u32;
             self.lease(&mut job, worker, hold, means.fleet);
             let work = Work { cells: job.cells.clone(), steps: job.steps.clone(), most_calls, ..Work::default() };
-            self.order(&job, work, self.lanes[target].clone(), means.model.timeout_seconds, means.fleet);
+            self.order(&job, work, &node.lanes[target], means.model.timeout_seconds, means.fleet);
             self.put(job);
             return Ok(size.bytes);
         }
@@ -99,91 +86,51 @@ impl Run {
         self.progress.most_leased = self.progress.most_leased.max(self.leased);
         self.progress.attempts += 1;
         (job.stored.worker, job.stored.attempt, job.stored.hold) = (worker, self.progress.attempts, hold);
-        fleet.lease(&job.lanes(&self.plan, &self.lanes), job);
+        fleet.lease(job);
     }
 
-    pub(super) fn order(&self, job: &Job, work: Work, lane: String, timeout_seconds: u32, fleet: &mut Fleet) {
-        let stored = job.stored;
-        let work = Work { row: stored.row, attempt: stored.attempt, hold: stored.hold, ..work };
+    pub(super) fn order(&self, job: &Job, work: Work, lane: &str, timeout_seconds: u32, fleet: &mut Fleet) {
+        let (stored, run, node) = (job.stored, self.id, job.stored.node);
+        let work = Work { job: job.key(), attempt: stored.attempt, hold: stored.hold, ..work };
         fleet.order(stored.worker, |order| {
-            match order.assignments.iter_mut().rfind(|to| to.run == self.id && to.lane == lane) {
+            match order.assignments.iter_mut().rfind(|to| (to.run, to.node, to.lane.as_str()) == (run, node, lane)) {
                 Some(assignment) => assignment.work.push(work),
                 None => {
-                    let (run, plan, target) = (self.id, self.encoded_plan.clone(), stored.target);
-                    order.assignments.push(Assignment { run, plan, target, timeout_seconds, lane, work: vec![work] });
+                    let (plan, target, lane) = (job.node.encoded_plan.clone(), stored.target, lane.to_owned());
+                    order.assignments.push(Assignment {
+                        run,
+                        node,
+                        plan,
+                        target,
+                        timeout_seconds,
+                        lane,
+                        work: vec![work],
+                    });
                 }
             }
         });
     }
 
-    /// What the budget and the balance have left, holds included.
-    fn means(&self, purse: &Purse) -> (i64, i64) {
-        let budget = self.budget.map_or(limits::MICROCREDITS, |budget| budget - self.progress.charged);
-        (budget, purse.balance.unwrap_or(limits::MICROCREDITS))
-    }
-
-    /// An agent holds only its next step. So it starts no more rows than it can expect to end, or the credits would
-    /// run out with every row half done.
-    fn can_finish_another_row(&self, worst: i64, purse: &Purse) -> bool {
-        let Some(tool) = self.plan.tools.iter().map(|tool| tool.price).max() else { return true };
-        let (open, progress, (budget, balance)) = (self.jobs.len() as i64, &self.progress, self.means(purse));
-        let mean = progress.charged / (progress.answered_rows() + progress.failed + open).max(1);
-        let usual = (worst + tool).saturating_mul(USUAL_TURNS * i64::from(self.plan.answers)).max(mean + mean / 2);
-        open == 0 || usual.saturating_mul(open + 1) <= budget.min(balance - purse.held + self.held)
-    }
-
-    /// Started rows come before new ones, so that a budget buys whole rows.
-    pub(super) fn next_job(&self, is_suspect: bool) -> Option<&Job> {
-        let may_start = |job: &&Job| {
-            let has_room = self.parked.len() < PARKED_JOBS && self.parked.len() * job.size.bytes < PARKED_BYTES;
-            has_room && !self.is_failing() && self.calling.values().map(|rows| rows.len()).sum::<usize>() < CALLING_JOBS
-        };
-        match if is_suspect { &self.suspects } else { &self.ready }.front() {
-            Some(row) => self.jobs.get(row),
-            None if is_suspect => None,
-            None => self.next_new_job().filter(may_start),
+    /// Started rows come before new ones, so that a budget buys whole rows. A workflow starts its rows by itself.
+    pub(super) fn next_job(&self, line: Line) -> Option<&Job> {
+        match line {
+            Line::Suspects => self.jobs.get(self.suspects.front()?),
+            Line::Station(node) => match self.stations[node].ready.front() {
+                Some(key) => self.jobs.get(key),
+                None => self.next_row().filter(|_| self.flow.is_none()),
+            },
         }
     }
 
     /// The job that `next_job` gave.
-    fn take_job(&mut self, is_suspect: bool) -> Option<Job> {
-        match if is_suspect { &mut self.suspects } else { &mut self.ready }.pop_front() {
-            Some(row) => self.jobs.remove(&row),
-            None => self.take_new_job(),
+    fn take_job(&mut self, line: Line) -> Option<Job> {
+        let queue = match line {
+            Line::Suspects => &mut self.suspects,
+            Line::Station(node) => &mut self.stations[node].ready,
+        };
+        match queue.pop_front() {
+            Some(key) => self.jobs.remove(&key),
+            None => self.backlog.take(),
         }
-    }
-
-    /// Sets aside enough for `calls` calls of at most `worst` each. Holds of other jobs only make a run wait: it
-    /// pauses when its next call would not fit even without them.
-    pub(super) fn hold(&mut self, worst: i64, calls: i64, purse: &mut Purse, may_pause: bool) -> Result<i64, Wait> {
-        if worst == 0 || calls == 0 {
-            return Ok(0);
-        }
-        let (budget, balance) = self.means(purse);
-        let affordable = calls.min(budget.min(balance) / worst);
-        if affordable > 0 {
-            let hold = affordable * worst;
-            if hold > (budget - self.held).min(balance - purse.held) {
-                return Err(Wait::Holds);
-            }
-            purse.held += hold;
-            self.held += hold;
-            return Ok(hold);
-        }
-        if self.leased == 0 && may_pause {
-            let next = Credits(worst);
-            self.verdict = Some(if budget < worst {
-                let (budget, left) = (Credits(self.budget.unwrap_or_default()), Credits(budget));
-                let reason =
-                    format!("the budget of {budget} credits has {left} left, and the next call may cost {next}");
-                Standing::paused(PauseCause::Budget, reason)
-            } else {
-                let (space, left) = (&self.space, Credits(balance));
-                let reason =
-                    format!("the balance of space `{space}` is {left} credits, and the next call may cost {next}");
-                Standing::paused(PauseCause::Balance, reason)
-            });
-        }
-        Err(Wait::Holds)
     }
 }

@@ -46,7 +46,7 @@ impl Run {
             return Some(Standing::of(RunState::Finished));
         }
         let unconfirmed = progress.unconfirmed - progress.unconfirmed_at_pause;
-        let window = progress.most_leased * i64::from(self.plan.answers);
+        let window = progress.most_leased * i64::from(self.whole.plan.answers.max(1));
         if unconfirmed > UNCONFIRMED_ALLOWED.max(3 * window) + progress.steps / 10 {
             self.progress.unconfirmed_at_pause = progress.unconfirmed;
             let reason =

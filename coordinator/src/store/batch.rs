@@ -33,10 +33,18 @@ pub struct Batch {
     pub pages: Vec<PageChange>,
     pub steps: Vec<Entries>,
     pub results: Vec<Entries>,
-    pub charges: Vec<Charge>,
+    charges: BTreeMap<(i64, &'static str, String), Charge>,
 }
 
 impl Batch {
+    /// Runs with one root share its lines of the ledger, and a statement may change each line only once.
+    pub fn charge(&mut self, new: Charge) {
+        let key = (new.run, new.kind, new.name.clone());
+        let line = self.charges.entry(key).or_insert(Charge { calls: 0, amount: 0, ..new });
+        line.calls += new.calls;
+        line.amount += new.amount;
+    }
+
     /// Adds to a run's journal, numbering the entries on from `progress`.
     pub fn journal(
         &mut self,
@@ -128,6 +136,7 @@ pub async fn charge(db: &mut Db, owner: &str, amounts: &[(String, i64)]) -> Resu
 }
 
 pub async fn write(db: &mut Db, batch: &Batch) -> Result<()> {
+    let lines: Vec<_> = batch.charges.values().collect();
     let runs = with_values(
         "WITH new (run, progress, held, leased, active) AS (VALUES {}) UPDATE runs
         SET progress = new.progress, held = new.held, leased = new.leased, active = new.active FROM new WHERE id = run",
@@ -164,7 +173,7 @@ pub async fn write(db: &mut Db, batch: &Batch) -> Result<()> {
         "INSERT INTO charges VALUES {} ON CONFLICT (space, run, day, kind, name) DO UPDATE
         SET calls = charges.calls + excluded.calls, amount = charges.amount + excluded.amount",
         7,
-        &batch.charges,
+        &lines,
         |query, Charge { space, run, day, kind, name, calls, amount }| {
             query.bind(space).bind(run).bind(day).bind(*kind).bind(name).bind(calls).bind(amount)
         },

@@ -26,7 +26,7 @@ macro_rules! datasets_where {
     ($rest:literal) => {
         concat!(
             "SELECT id, serial, fingerprint, name, column_names, row_count, document_count, created_at FROM datasets
-            WHERE space = $1 AND fingerprint IS NOT NULL AND ",
+            WHERE fingerprint IS NOT NULL AND ",
             $rest
         )
     };
@@ -42,15 +42,37 @@ fn stored(record: (i64, i64, Vec<u8>, String, Vec<u8>, i64, i64, i64)) -> Result
 }
 
 pub async fn get(db: &mut Db, space: &str, id: i64) -> Result<Option<Stored>> {
-    select!(datasets_where!("id = $2"), space, id).fetch_optional(db).await?.map(stored).transpose()
+    select!(datasets_where!("space = $1 AND id = $2"), space, id).fetch_optional(db).await?.map(stored).transpose()
+}
+
+/// One that a run is known to use, in whichever space.
+pub async fn of_run(db: &mut Db, id: i64) -> Result<Stored> {
+    stored(select!(datasets_where!("id = $1"), id).fetch_optional(db).await?.ok_or(Error::Missing("a run's dataset"))?)
+}
+
+pub async fn add_use(db: &mut Db, owner: i64, id: i64) -> Result<()> {
+    sql!("INSERT INTO dataset_uses VALUES ($1, $2) ON CONFLICT DO NOTHING", owner, id).execute(db).await?;
+    Ok(())
+}
+
+pub async fn is_used_by(db: &mut Db, owner: i64, id: i64) -> Result<bool> {
+    Ok(sql!("SELECT 1 FROM dataset_uses WHERE owner = $1 AND dataset = $2", owner, id)
+        .fetch_optional(db)
+        .await?
+        .is_some())
 }
 
 pub async fn find(db: &mut Db, space: &str, fingerprint: &[u8]) -> Result<Option<Stored>> {
-    select!(datasets_where!("fingerprint = $2"), space, fingerprint).fetch_optional(db).await?.map(stored).transpose()
+    select!(datasets_where!("space = $1 AND fingerprint = $2"), space, fingerprint)
+        .fetch_optional(db)
+        .await?
+        .map(stored)
+        .transpose()
 }
 
 pub async fn list(db: &mut Db, space: &str, before: i64, count: i64) -> Result<Vec<Stored>> {
-    let query = select!(datasets_where!("serial < $2 ORDER BY serial DESC LIMIT $3"), space, before, count);
+    let query =
+        select!(datasets_where!("space = $1 AND serial < $2 ORDER BY serial DESC LIMIT $3"), space, before, count);
     query.fetch_all(db).await?.into_iter().map(stored).collect()
 }
 

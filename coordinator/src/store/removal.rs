@@ -6,16 +6,26 @@ use sqlx::AssertSqlSafe;
 use super::{
     Db, Result, Store, files, runs,
     spaces::{self, Locked},
+    workflows,
 };
 
-/// Also hides the run's datasets, if they are temporary and no other run uses them.
+/// Also hides the runs that it has started, and the datasets of each that are temporary and have no other use.
 pub async fn hide_run(locked: &mut Locked, run: &runs::Stored) -> Result<()> {
+    let text = "SELECT id, dataset FROM runs WHERE root = $1";
+    let nested: Vec<(i64, Option<i64>)> = select!(text, run.id).fetch_all(&mut *locked.db).await?;
+    for (id, dataset) in nested.into_iter().chain([(run.id, run.dataset)]) {
+        hide_one_run(locked, id, dataset).await?;
+    }
+    Ok(())
+}
+
+async fn hide_one_run(locked: &mut Locked, id: i64, primary: Option<i64>) -> Result<()> {
     let db = &mut *locked.db;
-    sql!("UPDATE runs SET state = 0, active = 0, dataset = NULL WHERE id = $1", run.id).execute(&mut *db).await?;
-    sql!("DELETE FROM requests WHERE run = $1", run.id).execute(&mut *db).await?;
-    let text = "DELETE FROM run_references WHERE run = $1 RETURNING dataset";
-    let references: Vec<(i64,)> = select!(text, run.id).fetch_all(&mut *db).await?;
-    for dataset in references.into_iter().map(|(dataset,)| dataset).chain(run.dataset) {
+    sql!("UPDATE runs SET state = 0, active = 0, dataset = NULL WHERE id = $1", id).execute(&mut *db).await?;
+    sql!("DELETE FROM requests WHERE run = $1", id).execute(&mut *db).await?;
+    let text = "DELETE FROM dataset_uses WHERE owner = $1 RETURNING dataset";
+    let references: Vec<(i64,)> = select!(text, id).fetch_all(&mut *db).await?;
+    for dataset in references.into_iter().map(|(dataset,)| dataset).chain(primary) {
         hide_dataset(locked, dataset, Some(i64::MAX)).await?;
     }
     Ok(())
@@ -31,7 +41,7 @@ pub async fn hide_unmade_runs(db: &mut Db, time: i64) -> Result<()> {
 pub async fn hide_dataset(locked: &mut Locked, id: i64, temporary_before: Option<i64>) -> Result<bool> {
     let text = "UPDATE datasets SET fingerprint = NULL, touched_at = 0 WHERE id = $1
         AND is_temporary >= $2 AND touched_at < $3 AND NOT EXISTS (SELECT 1 FROM runs WHERE dataset = $1)
-        AND NOT EXISTS (SELECT 1 FROM run_references WHERE dataset = $1)";
+        AND NOT EXISTS (SELECT 1 FROM dataset_uses WHERE dataset = $1)";
     let query = sql!(text, id, i64::from(temporary_before.is_some()), temporary_before.unwrap_or(i64::MAX));
     Ok(query.execute(&mut *locked.db).await?.rows_affected() == 1)
 }
@@ -40,7 +50,7 @@ pub async fn hide_dataset(locked: &mut Locked, id: i64, temporary_before: Option
 pub async fn unused_temporary_datasets(db: &mut Db, before: i64) -> Result<Vec<(String, i64)>> {
     let text = "SELECT space, id FROM datasets WHERE is_temporary = 1 AND touched_at BETWEEN 1 AND $1
         AND NOT EXISTS (SELECT 1 FROM runs WHERE dataset = datasets.id)
-        AND NOT EXISTS (SELECT 1 FROM run_references WHERE dataset = datasets.id) LIMIT 100";
+        AND NOT EXISTS (SELECT 1 FROM dataset_uses WHERE dataset = datasets.id) LIMIT 100";
     Ok(select!(text, before).fetch_all(db).await?)
 }
 
@@ -64,7 +74,8 @@ pub async fn purge(store: &Store) -> Result<()> {
         for table in ["pages", "steps", "results"] {
             delete_gradually(&mut db, table, "run", "page", run).await?;
         }
-        sql!("DELETE FROM run_references WHERE run = $1", run).execute(&mut *db).await?;
+        sql!("DELETE FROM dataset_uses WHERE owner = $1", run).execute(&mut *db).await?;
+        workflows::delete_canvases(&mut db, run).await?;
         sql!("DELETE FROM plans WHERE run = $1", run).execute(&mut *db).await?;
         sql!("DELETE FROM runs WHERE id = $1", run).execute(&mut *db).await?;
     }

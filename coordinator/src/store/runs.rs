@@ -1,6 +1,5 @@
 //! Runs, as the API makes, reads and steers them.
 
-use bytes::Bytes;
 use prost::Message;
 use rowcall_proto::{
     internal::{Plan, Progress},
@@ -8,7 +7,7 @@ use rowcall_proto::{
 };
 use sqlx::{Row, any::AnyRow};
 
-use super::{Db, Error, Result, spaces::Locked};
+use super::{Db, Error, Result, datasets, spaces::Locked};
 use crate::clock;
 
 /// Whether a run goes on and, if it is paused, why not.
@@ -34,6 +33,8 @@ pub struct Stored {
     pub id: i64,
     pub space: String,
     pub serial: i64,
+    /// If a job has started it: the run at the top.
+    pub root: Option<i64>,
     pub dataset: Option<i64>,
     pub model: String,
     pub rows: i64,
@@ -80,6 +81,7 @@ fn stored(record: AnyRow) -> Result<Stored> {
         id: number("id")?,
         space: record.try_get("space")?,
         serial: number("serial")?,
+        root: record.try_get("root")?,
         dataset: record.try_get("dataset")?,
         model: record.try_get("model")?,
         rows: number("row_count")?,
@@ -126,7 +128,16 @@ pub async fn with_recipe(db: &mut Db, space: &str, recipe: &[u8], count: i64) ->
 }
 
 pub async fn list(db: &mut Db, space: &str, before: i64, count: i64) -> Result<Vec<Stored>> {
-    all(db, sql!(runs_where!("space = $1 AND serial < $2 ORDER BY serial DESC LIMIT $3"), space, before, count)).await
+    all(
+        db,
+        sql!(
+            runs_where!("space = $1 AND root IS NULL AND serial < $2 ORDER BY serial DESC LIMIT $3"),
+            space,
+            before,
+            count
+        ),
+    )
+    .await
 }
 
 /// The runs of every owner that may need dispatching.
@@ -139,14 +150,13 @@ pub async fn paused_for(db: &mut Db, space: &str, cause: PauseCause) -> Result<V
 }
 
 pub async fn at_rest_since(db: &mut Db, time: i64) -> Result<Vec<Stored>> {
-    all(db, sql!(runs_where!("state <> 1 AND leased = 0 AND changed_at < $1 LIMIT 100"), time)).await
+    all(db, sql!(runs_where!("root IS NULL AND state <> 1 AND leased = 0 AND changed_at < $1 LIMIT 100"), time)).await
 }
 
-/// The plan, and the same as it is encoded.
-pub async fn plan(db: &mut Db, id: i64) -> Result<(Plan, Bytes)> {
+pub async fn plan(db: &mut Db, id: i64) -> Result<Plan> {
     let record: Option<(Vec<u8>,)> = select!("SELECT plan FROM plans WHERE run = $1", id).fetch_optional(db).await?;
     let (encoded,) = record.ok_or(Error::Missing("a run's plan"))?;
-    Ok((Plan::decode(&*encoded)?, encoded.into()))
+    Ok(Plan::decode(&*encoded)?)
 }
 
 /// The run stays hidden until `reveal`.
@@ -160,8 +170,8 @@ pub async fn insert(
 ) -> Result<()> {
     sql!(
         "INSERT INTO runs (id, space, serial, fingerprint, dataset, model, row_count, fresh, created_at, changed_at,
-            state, budget, owner, progress, recipe, priority)
-        VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $9, -1, $10, $11, $12, $13, $14)",
+            state, budget, owner, progress, recipe, priority, root)
+        VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $9, -1, $10, $11, $12, $13, $14, $15)",
         run.id,
         &run.space,
         run.serial,
@@ -176,14 +186,14 @@ pub async fn insert(
         run.progress.encode_to_vec(),
         recipe,
         i64::from(run.priority),
+        run.root,
     )
     .execute(&mut *locked.db)
     .await?;
     let text = "INSERT INTO plans VALUES ($1, $2, $3)";
     sql!(text, run.id, spec.encode_to_vec(), plan.encode_to_vec()).execute(&mut *locked.db).await?;
     for port in plan.ports.iter().filter(|port| !port.is_primary) {
-        let text = "INSERT INTO run_references VALUES ($1, $2) ON CONFLICT DO NOTHING";
-        sql!(text, run.id, port.dataset).execute(&mut *locked.db).await?;
+        datasets::add_use(&mut locked.db, run.id, port.dataset).await?;
     }
     Ok(())
 }

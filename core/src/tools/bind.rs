@@ -9,7 +9,9 @@ use rowcall_proto::{
 use serde_json::{Map, Value};
 use sha2::{Digest, Sha256};
 
-use super::{BUILT_IN, CUSTOM, PYTHON, class, is_plain, kind, mcp_server, mcp_source};
+use super::{
+    BUILT_IN, CUSTOM, PYTHON, SAVE_DOCUMENT, changes_data, class, is_of_canvas, is_plain, kind, mcp_server, mcp_source,
+};
 use crate::{Invalid, config::Config, limits, names, one_line};
 
 /// What a run's tools depend on.
@@ -18,6 +20,8 @@ pub struct Binding<'a> {
     pub toolkit: &'a Toolkit,
     pub space: &'a str,
     pub per_row: bool,
+    /// Another space gives the input.
+    pub is_sealed: bool,
     pub has_primary: bool,
     pub has_references: bool,
 }
@@ -50,7 +54,7 @@ pub fn sources_wanted(config: &Config, space: &str, choice: Option<&Tools>, has_
 /// The tools that a space may use, with those that are not set up.
 pub fn list(config: &Config, toolkit: &Toolkit, space: &str) -> Vec<v1::Tool> {
     let ready = toolkit.tools.iter().map(|tool| (config.with_terms(tool.clone()), ""));
-    let mut faults: Vec<_> = toolkit.faults.iter().collect();
+    let mut faults: Vec<_> = toolkit.faults.iter().filter(|(source, _)| *source != super::tasks::STORE).collect();
     faults.sort();
     let missing = faults.into_iter().map(|(source, fault)| {
         let tool = Tool { name: source.clone(), source: source.clone(), original: "*".to_owned(), ..Tool::default() };
@@ -59,7 +63,7 @@ pub fn list(config: &Config, toolkit: &Toolkit, space: &str) -> Vec<v1::Tool> {
     let show = |(tool, fault): (Tool, &str)| v1::Tool {
         name: full_name(&tool),
         kind: kind(&tool.source).into(),
-        changes_data: tool.effect() != Effect::Reads || super::built_in_effect(&tool.source) != Effect::Reads,
+        changes_data: tool.effect() != Effect::Reads || changes_data(&tool.source),
         description: tool.description,
         parameters: tool.parameters,
         price_microcredits: tool.price,
@@ -85,7 +89,7 @@ impl Binding<'_> {
         let mut tools = Vec::new();
         for tool in self.offered() {
             let is_named = named.contains(&full_name(tool));
-            if is_named || self.is_implied(tool, choice) {
+            if is_named || self.is_implied(&tool.source, choice) {
                 tools.push(Tool { is_implied: !is_named, ..tool.clone() });
             }
         }
@@ -105,10 +109,11 @@ impl Binding<'_> {
         }
     }
 
-    /// Why the run lacks a tool that every run with a dataset has by itself.
-    pub fn notes(&self) -> Vec<String> {
-        let fault = self.toolkit.faults.get(PYTHON).filter(|_| self.has_primary && self.allows(PYTHON));
-        Vec::from_iter(fault.map(|fault| format!("{PYTHON} is off: {fault}")))
+    /// Why the run lacks tools that need no key, and that it would have had by itself.
+    pub fn notes(&self, choice: &Tools) -> Vec<String> {
+        let usual = [SAVE_DOCUMENT, "search_documents", PYTHON].into_iter();
+        let usual = usual.filter(|source| self.allows(source) && self.is_implied(source, choice));
+        usual.filter_map(|source| Some(format!("{source} is off: {}", self.toolkit.faults.get(source)?))).collect()
     }
 
     fn allows(&self, source: &str) -> bool {
@@ -119,11 +124,12 @@ impl Binding<'_> {
         self.toolkit.tools.iter().filter(|tool| self.allows(&tool.source))
     }
 
-    fn is_implied(&self, tool: &Tool, choice: &Tools) -> bool {
-        match kind(&tool.source) {
+    fn is_implied(&self, source: &str, choice: &Tools) -> bool {
+        match kind(source) {
             // Rows are untrusted text, and could talk the model into anything that it can do.
-            ToolKind::Default => choice.defaults && (!self.per_row || tool.effect() == Effect::Reads),
-            ToolKind::Dataset => self.has_primary || (self.has_references && tool.source != PYTHON),
+            ToolKind::Default if (self.per_row || self.is_sealed) && changes_data(source) => false,
+            ToolKind::Default => choice.defaults && !(self.is_sealed && is_of_canvas(source)),
+            ToolKind::Dataset => self.has_primary || (self.has_references && source != PYTHON),
             _ => false,
         }
     }

@@ -69,6 +69,21 @@ pub struct Secret {
     hosts: Option<Vec<String>>,
 }
 
+impl Settings {
+    /// A key that only one built-in tool has, in the section of another.
+    fn misplaced(&self, name: &str) -> Option<&'static str> {
+        let keys = [
+            ("client_id_env", self.client_id_env.is_some(), "naver_search_api"),
+            ("hub", self.hub.is_some(), "naver_search_api"),
+            ("model", self.model.is_some(), "generate_image"),
+            ("timezone", self.timezone.is_some(), "get_current_time"),
+            ("python", self.python.is_some(), PYTHON),
+            ("memory_mib", self.memory_mib.is_some(), PYTHON),
+        ];
+        keys.into_iter().find(|&(_, is_set, owner)| is_set && owner != name).map(|(key, ..)| key)
+    }
+}
+
 fn serves(spaces: Option<&Vec<String>>, space: &str) -> bool {
     spaces.map_or(space == DEFAULT_SPACE, |spaces| spaces.iter().any(|named| named == space))
 }
@@ -88,8 +103,11 @@ impl Config {
     /// Tools that open the operator's private data serve only the spaces that are named.
     pub fn allows_tool(&self, source: &str, space: &str) -> bool {
         let spaces = self.tool_setting(source, |settings| settings.spaces.as_ref());
-        let is_public =
-            source == CUSTOM || matches!(class(source), Some(Class::Local | Class::Dataset | Class::Search));
+        let is_public = source == CUSTOM
+            || matches!(
+                class(source),
+                Some(Class::Local | Class::Dataset | Class::Search | Class::CanvasRead | Class::CanvasWrite)
+            );
         let is_enabled = self.tool_setting(source, |settings| settings.enabled) != Some(false);
         is_enabled && ((is_public && spaces.is_none()) || serves(spaces, space))
     }
@@ -143,7 +161,7 @@ impl Config {
     /// For the lane of a source.
     pub fn tool_governor(&self, source: &str) -> Governor {
         let usual = match class(source) {
-            Some(Class::Local | Class::Dataset) => Some(UNBOUNDED),
+            Some(Class::Local | Class::Dataset | Class::CanvasRead | Class::CanvasWrite) => Some(UNBOUNDED),
             // monday.com warns that changes to one board at once can corrupt it.
             Some(Class::MondayWrite) => return Governor::new(Some(1), self.tool_rates(source)),
             _ => None,
@@ -171,6 +189,7 @@ impl Config {
                 _ if settings.max_result_bytes.is_some_and(|bytes| !sizes.contains(&bytes)) => {
                     format!("max_result_bytes must be from {} to {}", sizes.start(), sizes.end())
                 }
+                _ if let Some(key) = settings.misplaced(name) => format!("`{key}` is no setting of this tool"),
                 "mcp" if starts[0] == starts[1] => "give either `command` or `url`".to_owned(),
                 "mcp" if settings.request.is_some() || settings.base_url.is_some() => {
                     "`request` and `base_url` belong under [tools]".to_owned()

@@ -19,6 +19,7 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
 
 pub struct Endpoint {
     pub url: Url,
+    pub embeddings_url: Url,
     key: Option<String>,
     headers: HeaderMap,
     /// Made at the first call, since loading the system's certificates takes a while.
@@ -35,7 +36,9 @@ impl Endpoint {
     pub fn new(provider: &Provider) -> Result<Self, String> {
         let url = Url::parse(&provider.base_url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
         let mut url = url.ok_or("its base URL is not one that starts with http:// or https://")?;
-        url.set_path(&path(provider, url.path().trim_end_matches('/')));
+        let (base, mut embeddings_url) = (base_path(provider, &url), url.clone());
+        embeddings_url.set_path(&format!("{base}/embeddings"));
+        url.set_path(&path(provider, &base));
         let mut headers = HeaderMap::from_iter([(CONTENT_TYPE, HeaderValue::from_static("application/json"))]);
         let mut key = None;
         if let Some(name) = &provider.api_key_env {
@@ -50,15 +53,21 @@ impl Endpoint {
             value.set_sensitive(true);
             headers.insert(header, value);
         }
-        Ok(Self { url, key, headers, client: OnceLock::new() })
+        Ok(Self { url, embeddings_url, key, headers, client: OnceLock::new() })
     }
 
-    pub async fn post(&self, body: Vec<u8>, header: Option<(&str, &str)>, timeout: Duration) -> Result<Reply, Ending> {
+    pub async fn post(
+        &self,
+        url: &Url,
+        body: Vec<u8>,
+        header: Option<(&str, &str)>,
+        timeout: Duration,
+    ) -> Result<Reply, Ending> {
         let late = || Err(Ending { unconfirmed: true, ..timed_out(timeout) });
-        tokio::time::timeout(timeout, self.exchange(body, header)).await.unwrap_or_else(|_| late())
+        tokio::time::timeout(timeout, self.exchange(url, body, header)).await.unwrap_or_else(|_| late())
     }
 
-    async fn exchange(&self, body: Vec<u8>, header: Option<(&str, &str)>) -> Result<Reply, Ending> {
+    async fn exchange(&self, url: &Url, body: Vec<u8>, header: Option<(&str, &str)>) -> Result<Reply, Ending> {
         let client = self.client.get_or_init(|| {
             // A redirect would send the prompt somewhere that the operator did not name.
             let builder = Client::builder().redirect(redirect::Policy::none()).connect_timeout(CONNECT_TIMEOUT);
@@ -68,9 +77,8 @@ impl Endpoint {
                 .build()
         });
         let client = client.as_ref().map_err(|error| Ending::new(Outcome::Blocked, root_cause(error)))?;
-        let request = header
-            .into_iter()
-            .fold(client.post(self.url.clone()), |request, (name, value)| request.header(name, value));
+        let request =
+            header.into_iter().fold(client.post(url.clone()), |request, (name, value)| request.header(name, value));
         let mut response = request.body(body).send().await.map_err(|error| self.broken(&error))?;
         let mut body = Vec::new();
         while let Some(chunk) = response.chunk().await.map_err(|error| self.broken(&error))? {
@@ -96,10 +104,13 @@ impl Endpoint {
     }
 }
 
-/// Anthropic and Azure give their base URLs without the part that OpenAI's has.
+/// Azure gives its base URL without the part that OpenAI's has, and so does Anthropic.
+fn base_path(provider: &Provider, url: &Url) -> String {
+    let base = url.path().trim_end_matches('/');
+    if base.is_empty() && provider.service() == Service::Azure { "/openai/v1" } else { base }.to_owned()
+}
+
 fn path(provider: &Provider, base: &str) -> String {
-    let is_bare_azure = base.is_empty() && provider.service() == Service::Azure;
-    let base = if is_bare_azure { "/openai/v1" } else { base };
     match provider.kind {
         Wire::ChatCompletions => format!("{base}/chat/completions"),
         Wire::Responses => format!("{base}/responses"),

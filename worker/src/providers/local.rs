@@ -7,9 +7,9 @@ use std::{
 
 use indicatif::MultiProgress;
 use rowcall_core::conversation::Past;
-use rowcall_local_models::{AnswerError, LocalModel, Request};
+use rowcall_local_models::{AnswerError, Embedder, LocalModel, Request};
 use rowcall_proto::{
-    internal::{Ending, Outcome},
+    internal::{Ending, Outcome, Target},
     v1::Step,
 };
 use tokio_util::sync::CancellationToken;
@@ -20,11 +20,30 @@ use crate::prompt::{Part, repair};
 pub struct Local {
     bars: MultiProgress,
     loaded: Arc<Mutex<Option<(String, LocalModel)>>>,
+    embedder: Arc<Mutex<Option<(String, Embedder)>>>,
 }
 
 impl Local {
     pub fn new(bars: MultiProgress) -> Self {
-        Self { bars, loaded: Arc::default() }
+        Self { bars, loaded: Arc::default(), embedder: Arc::default() }
+    }
+
+    pub async fn embed(&self, target: &Target, texts: Vec<String>) -> Result<(Vec<Vec<f32>>, i64), Ending> {
+        let (bars, loaded, name) = (self.bars.clone(), self.embedder.clone(), target.model_id.clone());
+        let embed = tokio::task::spawn_blocking(move || {
+            let mut loaded = loaded.lock().unwrap_or_else(PoisonError::into_inner);
+            let embedder = match loaded.take().filter(|(loaded, _)| *loaded == name) {
+                Some((_, embedder)) => embedder,
+                None => {
+                    Embedder::load(&name, &bars).map_err(|error| Ending::new(Outcome::Blocked, error.to_string()))?
+                }
+            };
+            let embedded = loaded.insert((name, embedder)).1.embed(&texts);
+            embedded
+                .map(|it| (it.vectors, it.tokens as i64))
+                .map_err(|error| Ending::new(Outcome::Failed, error.to_string()))
+        });
+        embed.await.map_err(|panic| Ending::new(Outcome::Failed, format!("the model failed: {panic}")))?
     }
 
     pub async fn call(&self, model: &Model, call: &Call<'_>) -> Result<Step, Ending> {

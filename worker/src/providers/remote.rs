@@ -24,7 +24,7 @@ const MOST_TOKENS: i64 = 1 << 31;
 
 pub struct Remote {
     provider: Provider,
-    endpoint: Endpoint,
+    pub endpoint: Endpoint,
 }
 
 impl Remote {
@@ -74,7 +74,7 @@ impl Remote {
         .map_err(|error| Ending::new(Outcome::Failed, error.to_string()))?;
 
         let header = (wire == Wire::Messages).then(|| messages::version(model));
-        let reply = self.endpoint.post(body, header, call.timeout).await?;
+        let reply = self.endpoint.post(&self.endpoint.url, body, header, call.timeout).await?;
         *quotas = quotas::read(&reply.headers);
         if reply.status != 200 {
             return Err(unless_too_large(faults::classify(&self.endpoint, &reply, None), call, quotas));

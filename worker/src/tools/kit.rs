@@ -5,9 +5,13 @@ use std::{
     time::Duration,
 };
 
-use rowcall_core::{limits, tools};
+use rowcall_core::{
+    limits, one_line,
+    schema::Schema,
+    tools::{self, tasks::Task},
+};
 use rowcall_proto::{
-    internal::{CallToMake, Effect, Ending, Outcome, Pass, Plan, Tool, WriteFileRequest},
+    internal::{CallToMake, Effect, Ending, Outcome, Pass, PerformRequest, Plan, Port, Tool, WriteFileRequest},
     v1::{SavedFile, Step, ToolKind},
 };
 use rowcall_services::{Fault, File};
@@ -15,29 +19,44 @@ use serde_json::Value;
 use tokio::time::{sleep, timeout};
 
 use super::Tools;
-use crate::{Link, job::Setting, providers::timed_out};
+use crate::{Link, Providers, job::Setting, providers::timed_out};
 
 /// A dataset or a file is asked for this often, a second apart, before the run pauses. The model is never left to
 /// answer without its data for a fault of ours.
 const OWN_TRIES: u32 = 20;
 
 pub struct Kit {
-    tools: Arc<Tools>,
+    pub(super) tools: Arc<Tools>,
+    pub(super) providers: Arc<Providers>,
     link: Option<Link>,
-    pass: Pass,
-    plan: Plan,
+    pub(super) pass: Pass,
+    node: u32,
+    pub(super) plan: Plan,
     /// By tool.
     custom: Vec<OnceLock<Result<rowcall_services::Tool, String>>>,
+    /// That of a tool node's arguments. A model's have been checked with its turn.
+    schema: Option<Schema>,
 }
 
 /// What the model is told, as a result or as an error.
-type Told = Result<String, String>;
+pub type Told = Result<String, String>;
 
 impl Kit {
-    pub fn new(tools: Arc<Tools>, link: Option<Link>, run: i64, plan: Plan) -> Self {
+    pub fn new(
+        tools: Arc<Tools>,
+        providers: Arc<Providers>,
+        link: Option<Link>,
+        (run, node): (i64, u32),
+        plan: Plan,
+    ) -> Self {
         let (pass, custom) =
             (Pass { run, token: plan.token.clone() }, plan.tools.iter().map(|_| OnceLock::new()).collect());
-        Self { tools, link, pass, plan, custom }
+        let schema = plan
+            .tools
+            .first()
+            .filter(|_| plan.targets.is_empty())
+            .and_then(|tool| Schema::parse(&tool.parameters).ok());
+        Self { tools, providers, link, pass, node, plan, custom, schema }
     }
 
     /// A step is a call that was answered, even with an error. An ending that is `unconfirmed` may have been carried out.
@@ -45,6 +64,13 @@ impl Kit {
         let tool = self.plan.tools.get(call.tool as usize).ok_or_else(|| blocked("the run has no such tool"))?;
         let arguments: Value = serde_json::from_str(&call.arguments).unwrap_or_default();
         let deadline = Duration::from_secs(tool.timeout_seconds.into());
+        if let Some(faults) = self.schema.as_ref().and_then(|schema| schema.faults(&arguments)) {
+            let error = one_line(&format!("the arguments do not fit the tool's schema{faults}"));
+            return Ok(Step::of_tool(call.call, &tool.name, Err(error)));
+        }
+        if let Some(task) = Task::of(tool) {
+            return self.do_task(task, call, tool, &arguments, setting).await;
+        }
         // Before the deadline starts, so that a slow start leaves no write in doubt.
         if let Some(server) = self.tools.servers.get(&tool.source)
             && let Err(fault) = server.connect().await
@@ -52,23 +78,37 @@ impl Kit {
             return Err(Ending { unconfirmed: false, ..tell(from_mcp(fault)).map_or_else(|ending| ending, blocked) });
         }
         let (mut told, files) = match tools::kind(&tool.source) {
+            _ if tools::is_of_canvas(&tool.source) => {
+                (self.perform(call, PerformRequest::default(), setting).await?, Vec::new())
+            }
             ToolKind::Dataset => {
                 (persist(setting, true, || self.call_inside(tool, &arguments, deadline)).await?, Vec::new())
             }
             _ => match timeout(deadline, self.call_outside(call, tool, arguments)).await {
                 Ok(Ok((text, files))) => (Ok(text), files),
                 Ok(Err(fault)) => (Err(tell(fault)?), Vec::new()),
-                Err(_) if tool.effect() == Effect::Reads => (Err(timed_out(deadline).reason), Vec::new()),
+                Err(_) if tool.effect() == Effect::Reads => {
+                    return Ok(Step::of_tool(call.call, &tool.name, Err(timed_out(deadline).reason)));
+                }
                 Err(_) => return Err(Ending { unconfirmed: true, ..timed_out(deadline) }),
             },
         };
         let mut saved = Vec::new();
         for file in files {
+            let fits = file.bytes.len() <= limits::SAVED_FILE_BYTES;
             match self.save(file, setting).await {
                 Ok(file) => saved.push(file),
-                // The call has been made, and perhaps paid for, so it ends as a step whatever became of its file.
+                Err(cause) if tool.effect() == Effect::Reads && fits => {
+                    return Err(Ending { unconfirmed: true, ..blocked(cause) });
+                }
+                // A write is not made again for the sake of its file.
                 Err(cause) => told = Err(format!("the call was made, but its file could not be kept: {cause}")),
             }
+        }
+        // A row's documents are its files. Only an agent that runs once has a canvas to show them on.
+        if tool.source == tools::SAVE_DOCUMENT && told.is_ok() && !self.plan.per_row && !self.plan.is_for_a_row {
+            // The document is safe whether or not the canvas has room for it.
+            self.perform(call, PerformRequest::default(), setting).await.ok();
         }
         let mut step = Step::of_tool(call.call, &tool.name, told);
         fit(&mut step.text, tool.max_result_bytes as usize);
@@ -102,7 +142,9 @@ impl Kit {
             }
         };
         let max_bytes = tool.max_result_bytes as usize;
-        let output = service.call(&rowcall_services::Call { arguments: &arguments, key: &call.key, max_bytes }).await?;
+        // A service would answer a node's retry with the error that it has kept under the first key.
+        let key = &if call.retries == 0 { call.key.clone() } else { format!("{}-{}", call.key, call.retries) };
+        let output = service.call(&rowcall_services::Call { arguments: &arguments, key, max_bytes }).await?;
         Ok((output.text, output.file.into_iter().collect()))
     }
 
@@ -111,13 +153,9 @@ impl Kit {
         let (link, max_bytes) = (self.link()?, tool.max_result_bytes as usize);
         if tool.source == tools::PYTHON {
             let primary = self.plan.ports.iter().find(|port| port.is_primary).cloned().unwrap_or_default();
-            let shelf = self.tools.shelf(link, &primary, &self.pass);
-            let interpreter = shelf.interpreter(self.tools.sandbox().await?).await?;
-            return match interpreter.run(arguments["code"].as_str().unwrap_or_default(), deadline, max_bytes).await {
-                Ok(text) => Ok(Ok(text)),
-                Err(rowcall_sandbox::Fault::Tell(error)) => Ok(Err(error)),
-                Err(rowcall_sandbox::Fault::Retry(cause)) => Err(cause),
-            };
+            return self
+                .run_python(&primary, arguments["code"].as_str().unwrap_or_default(), deadline, max_bytes)
+                .await;
         }
         let ports = self
             .plan
@@ -142,6 +180,41 @@ impl Kit {
         }
     }
 
+    /// The outer error is a fault of ours.
+    pub(super) async fn run_python(
+        &self,
+        port: &Port,
+        code: &str,
+        deadline: Duration,
+        max_bytes: usize,
+    ) -> Result<Told, String> {
+        let shelf = self.tools.shelf(self.link()?, port, &self.pass);
+        match shelf.interpreter(self.tools.sandbox().await?).await?.run(code, deadline, max_bytes).await {
+            Ok(text) => Ok(Ok(text)),
+            Err(rowcall_sandbox::Fault::Tell(error)) => Ok(Err(error)),
+            Err(rowcall_sandbox::Fault::Retry(cause)) => Err(cause),
+        }
+    }
+
+    /// Has a coordinator do its part of a call.
+    pub(super) async fn perform(
+        &self,
+        call: &CallToMake,
+        request: PerformRequest,
+        setting: &Setting,
+    ) -> Result<Told, Ending> {
+        // What has been embedded is paid for.
+        let may_hand_back = request.search.is_none() && request.add_chunks.is_none();
+        let request =
+            PerformRequest { pass: Some(self.pass.clone()), node: self.node, call: Some(call.clone()), ..request };
+        let link = self.link().map_err(blocked)?;
+        let reply = persist(setting, may_hand_back, || link.perform(request.clone())).await?;
+        match reply.child {
+            0 => Ok(if reply.is_error { Err(reply.text) } else { Ok(reply.text) }),
+            child => Err(Ending { child, ..Ending::new(Outcome::Waiting, "") }),
+        }
+    }
+
     async fn save(&self, File { name, bytes }: File, setting: &Setting) -> Result<SavedFile, String> {
         if bytes.len() > limits::SAVED_FILE_BYTES {
             return Err(format!("it is larger than the limit of {}", limits::mib(limits::SAVED_FILE_BYTES)));
@@ -151,17 +224,17 @@ impl Kit {
         persist(setting, false, || link.save(request.clone())).await.map_err(|ending| ending.reason)
     }
 
-    fn link(&self) -> Result<&Link, String> {
+    pub(super) fn link(&self) -> Result<&Link, String> {
         self.link.as_ref().ok_or_else(|| "the worker was started without --coordinator".to_owned())
     }
 }
 
-fn blocked(reason: impl Into<String>) -> Ending {
+pub fn blocked(reason: impl Into<String>) -> Ending {
     Ending::new(Outcome::Blocked, reason)
 }
 
 /// Tries what needs a coordinator. While the leader is away too, no try is counted.
-async fn persist<T, F>(setting: &Setting, may_hand_back: bool, mut once: impl FnMut() -> F) -> Result<T, Ending>
+pub async fn persist<T, F>(setting: &Setting, may_hand_back: bool, mut once: impl FnMut() -> F) -> Result<T, Ending>
 where
     F: Future<Output = Result<T, String>>,
 {

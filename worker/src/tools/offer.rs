@@ -8,7 +8,7 @@ use rowcall_services::{Reach, check_custom};
 use serde_json::{Value, json};
 use tokio::sync::watch;
 
-use super::{Tools, setup};
+use super::{Tools, canvas, setup};
 
 /// MCP servers are asked again this often, since their tools change and one that was down may be back.
 const ASK_EVERY: Duration = Duration::from_secs(30);
@@ -31,8 +31,16 @@ impl Tools {
             rowcall_services::definitions().into_iter().map(|it| built_in(it.name, it.description, &it.parameters));
         let documents =
             rowcall_documents::definitions().into_iter().map(|it| built_in(it.name, it.description, &it.parameters));
-        let mut kit =
-            Toolkit { tools: services.chain(documents).collect(), faults: self.faults.clone().into_iter().collect() };
+        let mut kit = Toolkit {
+            tools: services
+                .chain(
+                    canvas::definitions()
+                        .map(|(name, description, parameters)| built_in(name, description, &parameters)),
+                )
+                .chain(documents)
+                .collect(),
+            faults: self.faults.clone().into_iter().collect(),
+        };
         for request in self.config.tools.iter().filter_map(|(name, settings)| setup::request(name, settings)) {
             let changes_data = check_custom(&request, &Reach::anywhere()).is_ok_and(|checked| checked.changes_data);
             let effect = Effect::of(changes_data, request.honours_idempotency_key).into();

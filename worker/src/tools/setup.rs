@@ -68,7 +68,11 @@ impl Tools {
                 Err(fault) => drop(all.faults.insert(tools::mcp_source(name), fault)),
             }
         }
-        for source in tools::dataset_tools().chain(["generate_image", "save_document_tool"]).filter(|_| !has_link) {
+        for source in tools::dataset_tools()
+            .chain(tools::canvas_tools())
+            .chain(["generate_image", tools::SAVE_DOCUMENT, tools::tasks::STORE])
+            .filter(|_| !has_link)
+        {
             all.services.remove(source);
             all.faults.insert(source.to_owned(), "the worker was started without --coordinator".to_owned());
         }

@@ -1,12 +1,13 @@
 //! A worker's copy of one dataset, which all its rows and runs share. Each part is fetched when it is first needed.
 
 use std::{
+    collections::VecDeque,
     io::{BufWriter, Write},
     sync::{Arc, Mutex, PoisonError},
     time::{Duration, Instant},
 };
 
-use rowcall_documents::{Dataset, Record, Shape, Source};
+use rowcall_documents::{Dataset, Fault, Record, Shape, Source};
 use rowcall_proto::{
     internal::{Pass, Port},
     v1::Row,
@@ -15,13 +16,18 @@ use rowcall_sandbox::{Interpreter, MAX_DATASET_BYTES, Sandbox};
 use tempfile::{NamedTempFile, TempPath};
 use tokio::sync::OnceCell;
 
-use super::{Tools, setup};
+use super::{Tools, rag::Chunked, setup};
 use crate::Link;
+
+/// A large document is embedded a part at a time, and is not to be cut up again for each.
+const CHUNKED_KEPT: usize = 8;
 
 pub struct Shelf {
     pub dataset: Dataset,
     access: Arc<Access>,
     interpreter: OnceCell<Interpreter>,
+    /// The documents that were last cut into chunks, newest first, by key.
+    chunked: Mutex<VecDeque<(String, Arc<Chunked>)>>,
 }
 
 struct Access {
@@ -40,10 +46,15 @@ impl Tools {
             let shape =
                 Shape { columns: port.columns.clone(), rows: port.rows as u64, documents: port.documents as u64 };
             let dataset = Dataset::new(shape, access.clone(), setup::parser());
-            Arc::new(Shelf { dataset, access, interpreter: OnceCell::new() })
+            Arc::new(Shelf { dataset, access, interpreter: OnceCell::new(), chunked: Mutex::default() })
         };
-        let shelf =
-            self.shelves.lock().unwrap_or_else(PoisonError::into_inner).entry(port.dataset).or_insert_with(new).clone();
+        let shelf = self
+            .shelves
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .entry((port.dataset, port.documents))
+            .or_insert_with(new)
+            .clone();
         *shelf.access.pass.lock().unwrap_or_else(PoisonError::into_inner) = (pass.clone(), Instant::now());
         shelf
     }
@@ -52,6 +63,17 @@ impl Tools {
 impl Shelf {
     pub fn unused_for(&self) -> Duration {
         self.access.pass.lock().unwrap_or_else(PoisonError::into_inner).1.elapsed()
+    }
+
+    pub fn chunked(&self, key: &str, make: impl FnOnce() -> Result<Chunked, Fault>) -> Result<Arc<Chunked>, Fault> {
+        let kept = || self.chunked.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, chunked)) = kept().iter().find(|(other, _)| other == key) {
+            return Ok(chunked.clone());
+        }
+        let (chunked, mut kept) = (Arc::new(make()?), kept());
+        kept.push_front((key.to_owned(), chunked.clone()));
+        kept.truncate(CHUNKED_KEPT);
+        Ok(chunked)
     }
 
     pub async fn interpreter(&self, sandbox: &Sandbox) -> Result<&Interpreter, String> {
