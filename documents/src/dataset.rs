@@ -1,20 +1,19 @@
 //! One dataset's copy on this machine. Each part is made by the first call that needs it.
 
 use std::{
-    fs::{self, File, Permissions},
+    fs::{self, File},
     io::Write,
-    os::unix::fs::PermissionsExt,
     path::Path,
     sync::Arc,
 };
 
 use serde::{Deserialize, Serialize};
-use tempfile::TempDir;
 
 use crate::{
     Fault, Parser,
     catalog::{Catalog, Fit},
     document::Document,
+    folder::Folder,
     once::Once,
     search::Indexes,
     spool::{Spool, Writer},
@@ -59,7 +58,7 @@ pub struct Dataset {
     rows: Once<Spool<Record>>,
     statistics: Once<Vec<Summary>>,
     catalog: Once<Catalog>,
-    folder: Once<TempDir>,
+    folder: Once<Folder>,
 }
 
 impl Dataset {
@@ -78,22 +77,26 @@ impl Dataset {
     }
 
     /// The text of the document with exactly this key, by page, slide or sheet. Where only some pages cannot be
-    /// read, they keep their places.
+    /// read, they keep their places, and [`losses`](Self::losses) says so.
     pub fn pages(&self, key: &str) -> Result<Vec<String>, Fault> {
+        Ok(self.readable(key)?.texts()?)
+    }
+
+    /// One line that says what is missing from the document's [`pages`](Self::pages). Empty if nothing is.
+    pub fn losses(&self, key: &str) -> Result<String, Fault> {
+        Ok(self.readable(key)?.outline.losses.join("; ").replace(char::is_control, " "))
+    }
+
+    fn readable(&self, key: &str) -> Result<&Document, Fault> {
         let fits = self.catalog()?.fits(key);
         let Some(&(_, entry)) = fits.iter().find(|(fit, _)| *fit == Fit::Exact) else {
             return Err(Fault::Tell(format!("No file has the key \"{key}\".")));
         };
-        match self.document(entry)? {
-            Ok(document) => Ok(document.texts()?),
-            Err(cause) => Err(Fault::Tell(format!("{key} cannot be read: {cause}."))),
-        }
+        self.document(entry)?.as_ref().map_err(|cause| Fault::Tell(format!("{key} cannot be read: {cause}.")))
     }
 
     pub(crate) fn folder(&self) -> Result<&Path, Fault> {
-        let private = Permissions::from_mode(0o700);
-        let make = || Ok(tempfile::Builder::new().prefix("rowcall-dataset-").permissions(private).tempdir()?);
-        Ok(self.folder.get_or_make(make)?.path())
+        Ok(&self.folder.get_or_make(|| Ok(Folder::create()?))?.files)
     }
 
     pub(crate) fn rows(&self) -> Result<&Spool<Record>, Fault> {

@@ -8,6 +8,7 @@ mod catalog;
 mod dataset;
 mod definitions;
 mod document;
+mod folder;
 mod once;
 mod parse;
 mod reply;

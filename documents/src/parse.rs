@@ -12,7 +12,7 @@ mod workbook;
 use std::{ffi::OsString, io, path::PathBuf};
 
 pub use child::parser_main;
-pub use pool::max_processes;
+pub use rowcall_children::max_processes;
 use serde::{Deserialize, Serialize};
 
 use crate::document::Outline;
@@ -53,9 +53,6 @@ pub fn extension_of(name: &str) -> Option<&'static str> {
 pub fn is_document_name(name: &str) -> bool {
     kind_of(name).is_some()
 }
-
-/// The child's first line.
-const READY: &str = "ready\n";
 
 #[derive(Serialize, Deserialize)]
 struct Request {

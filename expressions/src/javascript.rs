@@ -1,58 +1,52 @@
 //! JavaScript for the values of state: JSON in, JSON out.
 //!
-//! Every code gets an engine of its own, with no I/O and no modules, so nothing that one code or
-//! tenant does is seen by another. Both functions need 1 MiB of free stack.
+//! Codes run in child processes, which are killed at the time limit. Every code gets a QuickJS runtime of its own,
+//! with no I/O and no modules, so nothing that one code or tenant does is seen by another.
 
-mod engine;
 mod export;
 mod import;
-mod meter;
+mod pool;
+mod quickjs;
 
 use rquickjs::context::EvalOptions;
 use rquickjs::{Ctx, Function};
 use serde_json::{Map, Value};
 
-use self::engine::explain;
 use self::export::Exporter;
-use self::meter::Deadline;
+pub use self::pool::{Engine, Fault, child_main};
+use self::quickjs::explain;
 
 const MAX_CODE_BYTES: usize = 64 << 10;
 
-/// Takes away every way to compile text: QuickJS's compiler can crash when memory runs out, so it
-/// gets only the code, and gets it before anything else has used any.
+/// Takes away every way to compile text: QuickJS's compiler can corrupt memory when that runs out, and tenants
+/// share a child. So it gets only the code, and gets it before anything else has used any.
 const NO_COMPILER: &str = "delete eval; delete Function;
     delete (() => 0).__proto__.constructor; delete (async () => 0).__proto__.constructor;
     delete (function*(){}).__proto__.constructor; delete (async function*(){}).__proto__.constructor;";
 
-/// Checks the syntax, and runs nothing.
+/// Checks the syntax in this process, and runs nothing. Needs 1 MiB of free stack.
 pub fn check(code: &str) -> Result<(), String> {
-    engine::with(Deadline::start(), |ctx| as_function(ctx, code).map(drop))
+    // Only the code's length bounds the memory: a refused allocation could crash the compiler.
+    quickjs::with(None, |ctx| as_function(ctx, code).map(drop))
 }
 
-/// The value of each code, or the index of the first that fails and why. Blocks; the codes
-/// share one limit of time and one of result size.
+/// Like [`Engine::run`], but in this process and with no time limit: never for users' code.
 pub fn run(codes: &[&str], globals: &Map<String, Value>) -> Result<Vec<Value>, (usize, String)> {
-    let deadline = Deadline::start();
     let mut room = export::MAX_BYTES;
-    let mut results = Vec::new();
-    for (index, code) in codes.iter().enumerate() {
-        let result = engine::with(deadline, |ctx| evaluate(ctx, code, globals, &mut room));
-        results.push(result.map_err(|message| (index, message))?);
-    }
-    Ok(results)
+    let value = |(index, code): (usize, &&str)| evaluate(code, globals, &mut room).map_err(|message| (index, message));
+    codes.iter().enumerate().map(value).collect()
 }
 
-fn evaluate(ctx: &Ctx, code: &str, globals: &Map<String, Value>, room: &mut usize) -> Result<Value, String> {
-    let source = as_function(ctx, code)?;
-    let failed = |error| explain(ctx, error);
-    let mut exporter = Exporter::new(ctx, room).map_err(failed)?;
-    let function = eval(ctx, format!("{NO_COMPILER}{source}"));
-    let function: Function = function.and_then(|value| value.get()).map_err(failed)?;
-    // Other nodes' outputs can be large, and most codes name one or two.
-    let all = code.contains("globalThis");
-    let named = globals.iter().filter(|(name, _)| all || code.contains(*name));
-    import::define(&ctx.globals(), named).map_err(failed)?;
-    exporter.export(function.call(()).map_err(failed)?)
+fn evaluate(code: &str, globals: &Map<String, Value>, room: &mut usize) -> Result<Value, String> {
+    quickjs::with(Some(quickjs::MAX_MEMORY_BYTES), |ctx| {
+        let source = as_function(ctx, code)?;
+        let failed = |error| explain(ctx, error);
+        let mut exporter = Exporter::new(ctx, room).map_err(failed)?;
+        let function = eval(ctx, format!("{NO_COMPILER}{source}"));
+        let function: Function = function.and_then(|value| value.get()).map_err(failed)?;
+        import::define(&ctx.globals(), globals).map_err(failed)?;
+        exporter.export(function.call(()).map_err(failed)?)
+    })
 }
 
 /// The source of a function that gives the code's value.

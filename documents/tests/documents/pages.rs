@@ -45,3 +45,18 @@ fn a_document_without_pages_says_why() {
         assert!(matches!(&pages, Err(Fault::Tell(why)) if why.contains(cause)), "{pages:?}");
     }
 }
+
+#[test]
+fn losses_say_what_the_pages_lack() {
+    let data = Data::folder([fixtures("manuals"), fixtures("broken"), fixtures("odd")].concat());
+    let losses = |key| data.dataset.losses(key);
+    assert_eq!(losses("manuals/에어컨.docx").unwrap(), "");
+    assert_eq!(
+        losses("broken/mixed.pdf").unwrap(),
+        "page 2: scanned or only a picture, with no text to read (there is no OCR)"
+    );
+    let cut = losses("odd/late-cut.pdf").unwrap();
+    assert_has(&cut, "its end is cut off, so text may be missing; pages ");
+    assert_has(&cut, "-40: damaged");
+    assert!(matches!(losses("broken/scanned.pdf"), Err(Fault::Tell(_))));
+}

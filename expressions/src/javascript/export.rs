@@ -5,8 +5,8 @@ use rquickjs::function::This;
 use rquickjs::{Coerced, Ctx, Function, Object, Type};
 use serde_json::{Map, Number, Value};
 
-use super::engine::explain;
 use super::import::MAX_SAFE_INTEGER;
+use super::quickjs::explain;
 
 pub const MAX_BYTES: usize = 4 << 20;
 /// Charged for each value beside its text: a small one takes more memory than it takes JSON.

@@ -1,7 +1,7 @@
-use rowcall_expressions::javascript;
+use rowcall_expressions::javascript::{self, Fault};
 use serde_json::json;
 
-use crate::run;
+use crate::{engine, run};
 
 #[test]
 fn a_code_is_an_expression_or_a_body() {
@@ -30,7 +30,7 @@ fn a_code_is_an_expression_or_a_body() {
 #[test]
 fn values_pass_through_exactly() {
     let value = json!({
-        "id": 9007199254740993_u64, "ends": [u64::MAX, i64::MIN], "double": [0.1, 1e300],
+        "id": 9007199254740993_u64, "ends": [u64::MAX, i64::MIN], "double": [0.1, 1e300, 0.9999999999999999, 1.0715660391465826e-75],
         "nul\0key": "a\0😀", "__proto__": {"a": 1}, "toJSON": 1, "7": null,
     });
     let globals = json!({"x": value});
@@ -73,9 +73,9 @@ fn codes_and_calls_do_not_see_each_other() {
     let change = "state.n = 9; globalThis.left = 1; Array.prototype.left = 1; return state.n";
     let look = "[state.n, typeof left, typeof [].left]";
     let clean = json!([1, "undefined", "undefined"]);
-    assert_eq!(javascript::run(&[change, look], globals), Ok(vec![json!(9), clean.clone()]));
-    assert_eq!(javascript::run(&[look], globals), Ok(vec![clean]));
-    assert_eq!(javascript::run(&["1", "throw 'no'", "2"], globals), Err((1, "no".into())));
+    assert_eq!(engine().run(&[change, look], globals), Ok(vec![json!(9), clean.clone()]));
+    assert_eq!(engine().run(&[look], globals), Ok(vec![clean]));
+    assert_eq!(engine().run(&["1", "throw 'no'", "2"], globals), Err(Fault::Code(1, "no".into())));
 }
 
 #[test]

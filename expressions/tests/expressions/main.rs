@@ -7,7 +7,7 @@ mod javascript_limits;
 mod javascript_values;
 
 use rowcall_expressions::cel::Expression;
-use rowcall_expressions::javascript;
+use rowcall_expressions::javascript::{Engine, Fault};
 use serde_json::Value;
 
 fn test(text: &str, variables: &Value) -> Result<bool, String> {
@@ -15,10 +15,15 @@ fn test(text: &str, variables: &Value) -> Result<bool, String> {
     expression.test(&|name| variables.get(name))
 }
 
+fn engine() -> Engine {
+    Engine::new(env!("CARGO_BIN_EXE_rowcall-expressions-child").into(), Vec::new())
+}
+
 fn run(code: &str, globals: &Value) -> Result<Value, String> {
     let globals = globals.as_object().expect("globals are an object");
-    match javascript::run(&[code], globals) {
+    match engine().run(&[code], globals) {
         Ok(mut values) => Ok(values.remove(0)),
-        Err((_, message)) => Err(message),
+        Err(Fault::Code(_, message)) => Err(message),
+        Err(Fault::Ours(message)) => panic!("{message}"),
     }
 }
