@@ -1,6 +1,6 @@
 """The peer that stores nothing: a fixed number of tasks take rows in turn, and answers go out in input order.
 
-Usage: aiohttp_script.py PROVIDER_URL IN_FLIGHT INSTRUCTION TOOLS INPUT OUTPUT
+Usage: aiohttp_script.py PROVIDER_URL IN_FLIGHT INSTRUCTION TOOLS prompt|workflow INPUT OUTPUT
 """
 
 import asyncio
@@ -28,6 +28,7 @@ async def answer_all(
     in_flight: int,
     instruction: str,
     tools: list[object],
+    branches: bool,
     rows: Iterator[list[str]],
     write: Callable[[list[str]], object],
 ) -> None:
@@ -48,6 +49,10 @@ async def answer_all(
                 async with session.post(url, data=orjson.dumps({**fields, "messages": messages})) as response:
                     response.raise_for_status()
                     message = orjson.loads(await response.read())["choices"][0]["message"]
+                if branches and messages[0]["content"].startswith(instruction):
+                    verb = "Thank" if message["content"] < "8" else "Apologise"
+                    messages = [{"role": "user", "content": f"{verb}: {message['content']} {row[review]}"}]
+                    continue
                 if not message.get("tool_calls"):
                     break
                 messages.append(message)
@@ -69,7 +74,7 @@ async def answer_all(
 
 
 def main() -> None:
-    provider, in_flight, instruction, tools, source, target = sys.argv[1:]
+    provider, in_flight, instruction, tools, shape, source, target = sys.argv[1:]
     # The default threshold makes the collector walk the calls in flight again and again.
     gc.freeze()
     gc.set_threshold(50_000)
@@ -78,7 +83,8 @@ def main() -> None:
         Path(target).open("w", encoding="utf-8", newline="") as output,
     ):
         write = csv.writer(output).writerow
-        uvloop.run(answer_all(provider, int(in_flight), instruction, orjson.loads(tools), csv.reader(rows), write))
+        work = instruction, orjson.loads(tools), shape == "workflow"
+        uvloop.run(answer_all(provider, int(in_flight), *work, csv.reader(rows), write))
 
 
 if __name__ == "__main__":

@@ -6,10 +6,10 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use rowcall_core::{config::Config, limits};
 
-use crate::args::Global;
+use crate::args::{Attend, Global};
 
 const CONFIG_NAME: &str = "rowcall.toml";
 
@@ -58,6 +58,19 @@ pub fn token() -> Option<String> {
 /// Where the output of a run that stopped early goes: `NAME.partial.EXT`.
 pub fn partial(output: &Path) -> PathBuf {
     output.with_extension("partial").with_added_extension(output.extension().unwrap_or_default())
+}
+
+/// What a run writes must not change its `inputs`, or the same command would start another run.
+pub fn check_outputs(args: &Attend, inputs: &[PathBuf]) -> Result<()> {
+    if let Some(folder) = &args.saved.folder {
+        let real = std::path::absolute(folder)?.ancestors().find_map(|part| part.canonicalize().ok());
+        let holds_it =
+            |input: &&PathBuf| real.iter().any(|real| input.canonicalize().is_ok_and(|it| real.starts_with(it)));
+        if let Some(input) = inputs.iter().find(holds_it) {
+            bail!("saved files would become documents in {}: choose a --files outside it", input.display());
+        }
+    }
+    args.output.path.as_ref().map_or(Ok(()), |output| check_output(output, inputs))
 }
 
 /// Refuses an output that could not be written, or that would replace one of `inputs` or become a part of it.

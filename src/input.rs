@@ -30,6 +30,8 @@ pub struct Input {
     pub folder: PathBuf,
     pub attachments: Option<Attachments>,
     pub documents: Option<Documents>,
+    /// The file that its cells will be written to, and so have to fit.
+    pub output: Option<PathBuf>,
     origin: Origin,
     /// The rows that have been looked at, and the rest of that reading.
     first_rows: Vec<Row>,
@@ -67,8 +69,20 @@ impl Input {
             None => ("a folder".to_owned(), folder::COLUMNS.map(str::to_owned).into(), Vec::new(), None),
         };
         let folder = if path.is_dir() { path.canonicalize()? } else { files::folder_of(path)? };
-        let (attachments, documents, first_rows) = Default::default();
-        Ok(Self { name, description, columns, column_types, folder, attachments, documents, origin, first_rows, rest })
+        let (attachments, documents, output, first_rows) = Default::default();
+        Ok(Self {
+            name,
+            description,
+            columns,
+            column_types,
+            folder,
+            attachments,
+            documents,
+            output,
+            origin,
+            first_rows,
+            rest,
+        })
     }
 
     /// One document, or those of a folder, as a folder's rows. Images are left out.
@@ -83,7 +97,7 @@ impl Input {
         ensure!(!rows.is_empty(), "{} is or has no PDF, DOCX, PPTX, XLSX, CSV, TXT or Markdown file", path.display());
         let (name, description, columns) =
             (path.display().to_string(), "documents".to_owned(), folder::COLUMNS.map(str::to_owned).into());
-        let (column_types, attachments, documents, first_rows, rest) = Default::default();
+        let (column_types, attachments, documents, output, first_rows, rest) = Default::default();
         Ok(Self {
             name,
             description,
@@ -92,6 +106,7 @@ impl Input {
             folder,
             attachments,
             documents,
+            output,
             origin: Origin::Folder(rows),
             first_rows,
             rest,

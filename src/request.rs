@@ -64,7 +64,8 @@ impl Request {
     /// Uploads the datasets, and gives the whole request with the client to send it through.
     pub async fn upload(self, client: &Client) -> Result<(SubmitRunRequest, Client)> {
         let (mut submit, mut client) = (self.submit, client.clone());
-        if let Some(input) = self.input {
+        if let Some(mut input) = self.input {
+            input.output = self.output.as_ref().filter(|_| self.per_row).map(|(path, _)| path.clone());
             let dataset = input.upload(&client, true).await?;
             if let Some((output, added)) = self.output.filter(|_| self.per_row) {
                 let rows =

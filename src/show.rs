@@ -111,6 +111,7 @@ pub fn run_object(run: &Run) -> Value {
         "failed": run.failed,
         "reused": run.reused,
         "files": run.files,
+        "tool_errors": run.tool_errors,
         "credits": credits(run.charged_microcredits),
         "budget": run.budget_microcredits.map(credits),
         "held": credits(run.held_microcredits),
@@ -156,6 +157,9 @@ pub fn run_text(run: &Run) -> String {
     }
     if run.failed > 0 {
         text += &format!("\nThe last failure: {}", run.last_failure);
+    }
+    if run.tool_errors > 0 {
+        text += &format!("\n{} ended in an error: `rowcall trace` shows them.", count(run.tool_errors, "tool call"));
     }
     if run.truncated > 0 {
         text += "\nTruncated answers reached max_output_tokens.";

@@ -35,8 +35,10 @@ impl Input {
             let (sender, parts) = mpsc::channel(2);
             let (rows, attachments, documents, header) =
                 (self.rows()?, self.attachments.clone(), documents.clone(), header.clone());
-            let reading =
-                tokio::task::spawn_blocking(move || send_parts(rows, attachments, &documents, header, &sender));
+            let output = self.output.clone();
+            let reading = tokio::task::spawn_blocking(move || {
+                send_parts(rows, attachments, &documents, output.as_deref(), header, &sender)
+            });
             let reply = client.datasets().upload_dataset(ReceiverStream::new(parts)).await;
             reading.await??;
             match reply {
@@ -59,14 +61,19 @@ fn send_parts(
     reader: input::Rows,
     attachments: Option<Attachments>,
     documents: &Documents,
+    output: Option<&Path>,
     header: Header,
     sender: &Sender<UploadDatasetRequest>,
 ) -> Result<()> {
     let send = |part| sender.blocking_send(UploadDatasetRequest { part: Some(part) }).is_ok();
+    let columns = header.columns.clone();
     send(Part::Header(header));
     let (mut rows, mut bytes) = (Vec::new(), 0);
-    for (number, row) in (1..).zip(reader) {
+    for (number, row) in (1_i64..).zip(reader) {
         let rowcall_tables::Row { cells, json_cells } = row?;
+        if let Some(output) = output {
+            rowcall_tables::check_cells(output, number.unsigned_abs(), &columns, &cells)?;
+        }
         let files = attachments.as_ref().map_or(Ok(Vec::new()), |attachments| attachments.read(&cells, number))?;
         bytes += input::size(&cells) + files.iter().map(|file| file.data_url.len()).sum::<usize>();
         rows.push(Row { documents: documents.of_row(&cells), cells, json_cells, files });

@@ -1,5 +1,5 @@
-// The BullMQ peer's worker: a job a row. With tools, it saves the conversation in the job after every step.
-// Usage: node worker.js REDIS_PORT PROVIDER_URL IN_FLIGHT TOOLS
+// The BullMQ peer's worker: a job a row. It saves what comes next in the job after every step.
+// Usage: node worker.js REDIS_PORT PROVIDER_URL IN_FLIGHT TOOLS prompt|workflow INSTRUCTION
 
 import { Worker } from "bullmq";
 import { Pool } from "undici";
@@ -8,7 +8,7 @@ import { Pool } from "undici";
 /** @typedef {{ role: string, content: string, tool_calls?: ToolCall[] }} Message */
 /** @typedef {{ choices: { message: Message }[] }} Completion */
 
-const [port, provider, inFlight, toolsText] = process.argv.slice(2);
+const [port, provider, inFlight, toolsText, shape, instruction] = process.argv.slice(2);
 const tools = toolsText === "[]" ? undefined : JSON.parse(toolsText);
 const url = new URL(`${provider}/chat/completions`);
 const concurrency = Number(inFlight);
@@ -48,8 +48,14 @@ async function answer(job) {
       messages.push(...asked.map(tellTime));
     } else {
       const message = await ask(messages);
-      if (!message.tool_calls?.length) return message.content;
-      messages.push(message);
+      if (shape === "workflow" && messages[0].content.startsWith(instruction)) {
+        const review = messages[0].content.slice(instruction.length);
+        messages[0].content = `${message.content < "8" ? "Thank" : "Apologise"}: ${message.content} ${review}`;
+      } else if (message.tool_calls?.length) {
+        messages.push(message);
+      } else {
+        return message.content;
+      }
     }
     await job.updateData(messages);
   }

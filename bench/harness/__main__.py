@@ -20,7 +20,7 @@ from .contenders import BENCH, CONTENDERS, ROWCALL, Setup
 from .dataset import BenchError, check_answers, write_reviews
 from .measure import Measurement, measure
 from .stage import Stage, calls_answered
-from .work import AGENT, DOCUMENTS, PROMPT, PYTHON, Work
+from .work import AGENT, DOCUMENTS, PROMPT, PYTHON, WORKFLOW, Work
 
 TARGET = BENCH.parent / "target"
 
@@ -40,6 +40,7 @@ SCENARIOS = {
     "slow": Scenario(rows=(20_000,), latency_ms=1000, in_flight=2000),
     "memory": Scenario(rows=(100_000, 1_000_000), contenders=ROWCALL),
     "agents": Scenario(rows=(30_000,), repeats=3, work=AGENT),
+    "workflows": Scenario(rows=(100_000,), repeats=3, work=WORKFLOW),
     "documents": Scenario(rows=(10_000,), contenders=ROWCALL, work=DOCUMENTS),
     "python": Scenario(rows=(5_000,), contenders=ROWCALL, work=PYTHON),
 }
@@ -105,7 +106,7 @@ def run_once(flags: argparse.Namespace, scenario: Scenario, contender: str, sour
     work = scenario.work
     with new_stage(flags) as stage:
         provider = stage.start_stand_in(flags.stand_in, scenario.latency_ms, work.stand_in_flags())
-        setup = Setup(flags.binary, flags.workers, provider, scenario.in_flight, work.tool, work.prompt)
+        setup = Setup(flags.binary, flags.workers, provider, scenario.in_flight, work.tool, work.prompt, work.branches)
         client = CONTENDERS[contender](stage, setup)
         warm_up, output = stage.folder / "warm-up.csv", stage.folder / "output.csv"
         write_reviews(warm_up, range(1))
@@ -115,7 +116,7 @@ def run_once(flags: argparse.Namespace, scenario: Scenario, contender: str, sour
         has_answered = (lambda: calls_answered(provider) > answers_before) if work.reads_dataset else None
         measurement = measure(stage, [*client(source, output), *work.references(source)], has_answered)
         check_answers(source, output, work.is_right)
-        if (calls := work.model_calls(provider) - calls_before) != rows * (work.rounds + 1):
+        if (calls := work.model_calls(provider) - calls_before) != rows * (1 + work.rounds + work.branches):
             raise stage.failure(f"{contender} made {calls:,} calls for {rows:,} rows")
         return measurement
 

@@ -37,6 +37,12 @@ class Setup:
     """The one tool that the model is offered. The peers have only the clock."""
     prompt: str = INSTRUCTION + "{{review}}"
     """Rowcall's."""
+    branches: bool = False
+    """Whether a row goes through workflow.yaml, or a peer's code for the same."""
+
+    @property
+    def shape(self) -> str:
+        return "workflow" if self.branches else "prompt"
 
 
 def tools_config(tool: str) -> str:
@@ -68,7 +74,8 @@ def write_config(stage: Stage, setup: Setup) -> Command:
 
 def rowcall_run(stage: Stage, setup: Setup, flags: Command) -> Client:
     prompt = ["--model", "bench", "--prompt", setup.prompt, *(["--tools", setup.tool] if setup.tool else [])]
-    run: Command = [setup.rowcall, "run", *prompt, "--data-dir", stage.folder / "data", *flags]
+    job: Command = [BENCH / "workflow.yaml"] if setup.branches else [*prompt]
+    run: Command = [setup.rowcall, "run", *job, "--data-dir", stage.folder / "data", *flags]
     return lambda source, output: [*run, "--input", source, "--output", output]
 
 
@@ -92,14 +99,14 @@ def cluster(stage: Stage, setup: Setup) -> Client:
 
 def bullmq(stage: Stage, setup: Setup) -> Client:
     port = str(stage.start_redis())
-    arguments = [port, setup.provider, str(setup.in_flight), peer_tools(setup)]
+    arguments = [port, setup.provider, str(setup.in_flight), peer_tools(setup), setup.shape, INSTRUCTION]
     stage.serve("worker", ["node", BENCH / "bullmq/worker.js", *arguments])
     return lambda source, output: ["node", BENCH / "bullmq/client.js", port, INSTRUCTION, source, output]
 
 
 def aiohttp(_stage: Stage, setup: Setup) -> Client:
     script: Command = [sys.executable, BENCH / "aiohttp_script.py", setup.provider, str(setup.in_flight), INSTRUCTION]
-    return lambda source, output: [*script, peer_tools(setup), source, output]
+    return lambda source, output: [*script, peer_tools(setup), setup.shape, source, output]
 
 
 CONTENDERS = {contender.__name__: contender for contender in (embedded, cluster, bullmq, aiohttp)}

@@ -21,6 +21,8 @@ REMARKS = [
     "It is about {}% lighter than my old one.",
 ]
 MIN_REVIEW_BYTES = 180
+# A prompt's, and a workflow's.
+OUTPUT_COLUMNS = ("output_response", "output")
 
 
 class BenchError(Exception):
@@ -46,8 +48,18 @@ def read_rows(source: Path) -> Iterator[list[str]]:
         yield from csv.reader(file)
 
 
+def answer_to(prompt: str) -> str:
+    return f"{zlib.crc32(prompt.encode()):08x}"
+
+
 def answered_row(number: str, review: str) -> list[str]:
-    return [number, review, f"{zlib.crc32((INSTRUCTION + review).encode()):08x}", "ok"]
+    return [number, review, answer_to(INSTRUCTION + review), "ok"]
+
+
+def is_branched(row: list[str], result: list[str]) -> bool:
+    """Whether the row went through workflow.yaml."""
+    first = answer_to(INSTRUCTION + row[1])
+    return result == [*row, answer_to(f"{'Thank' if first < '8' else 'Apologise'}: {first} {row[1]}"), "ok"]
 
 
 def is_answered(row: list[str], result: list[str]) -> bool:
@@ -62,7 +74,8 @@ def count_answers(source: Path, output: Path) -> int:
 def check_answers(source: Path, output: Path, is_right: Callable[[list[str], list[str]], bool] = is_answered) -> None:
     """Raises unless the output is the input, in order, with the right answer on every row."""
     rows, results = read_rows(source), read_rows(output)
-    if (header := next(results, None)) != [*next(rows), "output_response", "output_response_status"]:
+    columns = next(rows)
+    if (header := next(results, None)) not in [[*columns, name, f"{name}_status"] for name in OUTPUT_COLUMNS]:
         raise BenchError(f"the output's header is {header}")
     for row in rows:
         if (result := next(results, None)) is None or not is_right(row, result):

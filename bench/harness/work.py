@@ -7,7 +7,7 @@ from pathlib import Path
 
 from . import manuals
 from .contenders import CLOCK, DATASET_TOOLS
-from .dataset import INSTRUCTION, is_answered, write_reviews
+from .dataset import INSTRUCTION, is_answered, is_branched, write_reviews
 from .stage import Command, calls_answered, counters
 
 # The stand-in counts the turns that call tools only under a limit. This one is never met.
@@ -25,6 +25,8 @@ class Work:
     write_input: Callable[[Path, range], None] = write_reviews
     references: Callable[[Path], Command] = lambda _source: []
     is_right: Callable[[list[str], list[str]], bool] = is_answered
+    branches: bool = False
+    """Whether a row goes through workflow.yaml."""
 
     @property
     def reads_dataset(self) -> bool:
@@ -43,6 +45,7 @@ class Work:
 
 PROMPT = Work()
 AGENT = Work(tool=CLOCK, rounds=3, arguments={"timezone": "Asia/Seoul"})
+WORKFLOW = Work(branches=True, is_right=is_branched)
 DOCUMENTS = Work(
     prompt="{{review}}",
     tool="search_documents",

@@ -117,6 +117,8 @@ impl<'a> Estimator<'a> {
         let paced = rates.times(Load { calls, input_tokens: all.input_tokens, output_tokens });
         let calling =
             by_call(measured.duration_microseconds) / 1e3 / estimate.calls.clamp(1, concurrency as i64) as f64;
+        let is_unbounded =
+            plan.tools.iter().any(|tool| Task::of(tool) == Some(Task::Agent) || tool.source == "run_node_tool");
         Estimate {
             calls: if plan.has_tools() { calls } else { estimate.calls },
             expected_microcredits: credits::cost(&price, &all)
@@ -125,6 +127,8 @@ impl<'a> Estimator<'a> {
             expected_seconds: is_measured.then(|| paced.into_iter().fold(calling, f64::max) / 1e3),
             measured_calls: measure.calls,
             concurrency: concurrency as i32,
+            is_unbounded,
+            worst_case_microcredits: if is_unbounded { 0 } else { estimate.worst_case_microcredits },
             ..estimate
         }
     }
@@ -144,8 +148,7 @@ pub fn of_workflow<'a>(
         let model = estimator.finish(&Measure::default(), 1, Rates::default());
         let task = plan.tools.first().filter(|_| plan.targets.is_empty()).map_or(0, |tool| tool.price);
         let by_input = |price: Price| price.per_million_input_tokens.max(price.per_million_cached_input_tokens) > 0;
-        row.is_unbounded |= plan.targets.iter().filter_map(|target| target.price).any(by_input)
-            || plan.tools.iter().any(|tool| Task::of(tool) == Some(Task::Agent) || tool.source == "run_node_tool");
+        row.is_unbounded |= plan.targets.iter().filter_map(|target| target.price).any(by_input) || model.is_unbounded;
         row.calls += model.calls;
         row.expected_microcredits = row.expected_microcredits.saturating_add(model.expected_microcredits + task);
         let worst =

@@ -74,6 +74,11 @@ impl Governor {
         Self { concurrency, pace, quotas, refusals, plateau, sent, in_use: 0, answers: 0, toll: None, call_time: 0.0 }
     }
 
+    /// For a server that may well take one call at a time, and whose queue must not outlast a write's deadline.
+    pub fn starting_narrow(self) -> Self {
+        Self { plateau: Plateau::narrow(), ..self }
+    }
+
     /// How many calls may be in flight.
     pub fn window(&self, now: i64) -> usize {
         self.concurrency.unwrap_or_else(|| self.plateau.window(now)).min(self.refusals.window())

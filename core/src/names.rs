@@ -2,14 +2,16 @@
 
 use icu_normalizer::ComposingNormalizerBorrowed;
 
-/// A name without outer spaces, and with Hangul composed: macOS saves it decomposed, and it looks the same.
+/// A name without outer spaces, seen or not, and with Hangul composed: macOS saves it decomposed, and it looks the same.
 pub fn tidy(name: &str) -> String {
-    ComposingNormalizerBorrowed::new_nfc().normalize(name.trim()).into_owned()
+    let name = name.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\u{200b}' | '\u{feff}'));
+    ComposingNormalizerBorrowed::new_nfc().normalize(name).into_owned()
 }
 
 /// The end of a message about an unknown name: the nearest of `known`, and what there is.
 pub fn suggest<'a>(unknown: &str, what: &str, known: impl Iterator<Item = &'a str> + Clone) -> String {
     const LISTED: usize = 20;
+    let known = known.filter(|name| !name.is_empty());
     // Edit distance is quadratic, and the start of a name is enough to tell.
     let short = |name: &str| tidy(name).to_lowercase().chars().take(64).collect::<String>();
     let unknown = short(unknown);

@@ -30,7 +30,7 @@ pub fn check(code: &str) -> Result<(), String> {
     quickjs::with(None, |ctx| as_function(ctx, code).map(drop))
 }
 
-/// Like [`Engine::run`], but in this process and with no time limit: never for users' code.
+/// Like [`Engine::run`], but in this process and with no time limit: for tests, never for users' code.
 pub fn run(codes: &[&str], globals: &Map<String, Value>) -> Result<Vec<Value>, (usize, String)> {
     let mut room = export::MAX_BYTES;
     let value = |(index, code): (usize, &&str)| evaluate(code, globals, &mut room).map_err(|message| (index, message));

@@ -54,12 +54,15 @@ impl Request {
         };
 
         let mut input = input_path.as_deref().map(|path| Input::open(path, &args.read)).transpose()?;
-        let draft = Draft::new(&spec, input.as_ref().map(|input| &input.columns[..]))?;
+        let draft = Draft::new(&spec, input.as_ref().map(|input| &input.columns[..])).inspect_err(|fault| {
+            if let Some(input) = input.as_ref().filter(|input| fault.field == "prompt" && !input.is_folder()) {
+                let (name, description) = (&input.name, &input.description);
+                show::note(format!("Read {name} ({description}). --header-row and --sheet choose another header"));
+            }
+        })?;
         let (per_row, output) =
             (draft.per_row(), args.attend.output.path.clone().zip(Some(draft.output_columns().len())));
-        if let Some((output, _)) = &output {
-            files::check_output(output, &references.values().cloned().chain(input_path).collect::<Vec<_>>())?;
-        }
+        files::check_outputs(&args.attend, &references.values().cloned().chain(input_path).collect::<Vec<_>>())?;
         if let Some(input) = &mut input {
             attach_files(&mut spec, input, lists_files)?;
         }
@@ -91,6 +94,14 @@ fn attach_files(spec: &mut PromptSpec, input: &mut Input, are_listed: bool) -> R
         let (named, rows) = (Draft::new(spec, Some(&columns))?.prompt_columns(), input.first_rows()?);
         let cells = |column: usize| rows.iter().map(move |row| row.cells[column].trim());
         let is_for_tools = |&column: &usize| spec.has_tools() && cells(column).any(is_document_name);
+        let is_image = |cell: &str| attachments.is_file(cell) && !is_document_name(cell);
+        if let Some(&column) = named.iter().find(|column| is_for_tools(column) && cells(**column).any(is_image)) {
+            bail!(
+                "the column `{0}` names both images and documents, and tools read no images. In a prompt file, \
+                 `files: [{0}]` sends images and PDFs to the model, and `files: []` only their names",
+                one_line(&columns[column])
+            );
+        }
         let named: Vec<_> =
             named.into_iter().filter(|column| !is_for_tools(column) && (!is_folder || *column == 0)).collect();
         let unread = cells(0).find(|cell| !is_file_name(cell)).filter(|_| is_folder && named.contains(&0));

@@ -84,10 +84,8 @@ impl Request {
             (spec.name, spec.version, spec.draft) = (name, version.unwrap_or(0), version.is_none());
         }
         let output = args.attend.output.path.clone().zip(Some(fields + 1));
-        if let Some((output, _)) = &output {
-            read_paths.extend(input.clone());
-            files::check_output(output, &read_paths)?;
-        }
+        read_paths.extend(input.clone());
+        files::check_outputs(&args.attend, &read_paths)?;
         let submit = SubmitRunRequest {
             workflow: Some(spec),
             budget_microcredits: budget.map(|budget| budget.0),

@@ -17,7 +17,7 @@ pub use error::Error;
 pub use format::Format;
 pub use read::{ReadOptions, Reader, open_text};
 pub use workbook::Workbook;
-pub use write::{Writer, Written, check_output, check_size};
+pub use write::{Writer, Written, check_cells, check_output, check_size};
 
 /// One record of a table.
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -102,6 +102,15 @@ pub fn check_output(path: &Path) -> Result<(), Error> {
     Draft::create(path).map(drop).map_err(|fault| fault.in_file(path))
 }
 
+/// Checks that the format of `path` holds these cells, which are row `number`.
+pub fn check_cells(path: &Path, number: u64, columns: &[String], cells: &[String]) -> Result<(), Error> {
+    let mut cells = columns.iter().zip(cells);
+    match cells.try_for_each(|(column, cell)| xlsx::check_cell(number, column, cell)) {
+        Err(fault) if Format::of(path)? == Format::Xlsx => Err(fault.in_file(path)),
+        _ => Ok(()),
+    }
+}
+
 /// Checks that the format of `path` holds so many rows below its header, and so many columns.
 pub fn check_size(path: &Path, rows: u64, columns: usize) -> Result<(), Error> {
     match Format::of(path)? {

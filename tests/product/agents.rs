@@ -91,7 +91,10 @@ fn the_turn_limit_ends_a_row_and_a_retry_goes_on_from_there() {
     let status = column(&project, "out.csv", "output_response_status").remove(0);
     assert_eq!(
         (status.as_str(), provider.count()),
-        ("failed: the model was still calling tools at the limit of 4 turns (max_turns)", 4)
+        (
+            "failed: the model was still calling tools at the limit of 4 turns (max_turns): a retry gives it as many again, and a higher limit starts the run anew",
+            4
+        )
     );
     project.run(RUN).exits(0).says("Retrying");
     assert_eq!(provider.calls().iter().map(|call| call.rounds).collect::<Vec<_>>(), [0, 1, 2, 3, 3, 4, 5]);

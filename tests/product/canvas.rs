@@ -1,6 +1,9 @@
 //! The canvas tools: an agent builds a workflow, and runs it inside its own run.
 
-use rowcall_testkit::{Call, Provider, Reply, check_books};
+use rowcall_testkit::{
+    Call, Provider, Reply, check_books,
+    outside::{Response, Server},
+};
 use serde_json::{Value, json};
 
 use crate::{BackEnd, example, one_round, project, report};
@@ -104,4 +107,25 @@ fn a_node_that_runs_itself_stops_at_the_depth_limit() {
     let end = project.json("run flow.yaml --message go");
     assert!(end["output"].as_str().unwrap().contains("at most 4 deep"), "{end}");
     assert_eq!((&end["credits"], check_books(&project)), (&json!(10), 10.0));
+}
+
+#[test]
+fn an_agent_gains_no_tool_through_its_canvas() {
+    let service = Server::start(|_| Response::text(200, "made"));
+    let provider = one_round(|_| {
+        calls(&[
+            node("start", "start", json!({"input": "chat"})),
+            node("buy", "tool", json!({"tool": "order"})),
+            edge("start", "buy"),
+            ("run_node_tool", json!({"name": "buy", "message": "a"})),
+        ])
+    });
+    let url = service.url();
+    let tool = format!("[tools.order.request]\ndescription = \"A.\"\nmethod = \"POST\"\nurl = \"{url}\"\n");
+    let project = project(&provider, 0, &tool);
+    let told = project.json("run -m m -p go --tools true")["output"].to_string();
+    assert!(told.contains("`order` is not among the tools of the agent") && service.count() == 0, "{told}");
+    project.run("run -m m -p go --tools true,order").exits(0);
+    assert_eq!(service.count(), 1);
+    assert_eq!(project.json("estimate -m m -p go --tools true")["worst_case_credits"], Value::Null);
 }

@@ -47,6 +47,7 @@ mod services;
 mod spaces;
 mod steering;
 mod tables;
+mod tool_faults;
 mod upgrades;
 mod workflows;
 

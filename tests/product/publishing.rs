@@ -144,3 +144,18 @@ fn a_node_takes_a_preset_and_overrides_it() {
     project.json("preset delete 공손");
     project.run("run flow.yaml --message hi").exits(2).says("there is no preset `공손`");
 }
+
+#[test]
+fn a_published_file_keeps_its_budget_and_an_unedited_draft_follows_it() {
+    let provider = Provider::echo();
+    let project = project(&provider, 0, "");
+    write_flow(&project, "one");
+    project.run("workflow publish flow.yaml").exits(0);
+    write_flow(&project, "two");
+    project.write("flow.yaml", project.read("flow.yaml") + "budget: 1\n");
+    project.run("workflow publish flow.yaml").exits(0);
+    assert!(project.run("workflow show 인사").exits(0).stdout.contains("two"));
+    project.run("run --workflow 인사 --message a").exits(3).says("the budget of 1 credit");
+    project.run("run flow.yaml --message a --node b --given aa={}").exits(2).says("Did you mean `a`?");
+    assert_eq!(provider.count(), 1);
+}

@@ -102,6 +102,25 @@ fn an_answer_too_long_for_a_workbook_is_kept_for_another_format() {
 }
 
 #[test]
+fn a_cell_too_long_for_a_workbook_is_refused_before_any_call() {
+    let provider = Provider::echo();
+    let project = project(&provider, 1, "");
+    project.write("long.csv", format!("text,memo\na,b\nc,{}\n", "가".repeat(40_000)));
+    project.run("run job.yaml -i long.csv -o out.xlsx").exits(2).says("row 2").says("at most 32767");
+    assert_eq!(provider.count(), 0);
+}
+
+#[test]
+fn a_header_is_matched_without_unseen_marks_and_a_miss_says_what_was_read() {
+    let provider = Provider::echo();
+    let project = project(&provider, 1, "");
+    project.write("marks.csv", "\u{feff}\u{feff}text\u{200b},,n\na,b,1\n");
+    project.run("run job.yaml -i marks.csv -o out.csv").exits(0);
+    assert_eq!(column(&project, "out.csv", "output_response"), ["echo: a"]);
+    project.run("run job.yaml -i marks.csv -p {{zz}}").exits(2).says("Did you mean `n`?").says("--header-row");
+}
+
+#[test]
 fn the_api_takes_a_file_as_it_was_saved() {
     let provider = Provider::echo();
     let (project, mut servers) = BackEnd::Serve.project(&provider, 0, "");

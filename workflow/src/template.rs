@@ -2,7 +2,7 @@
 
 use rowcall_core::{
     names, one_line,
-    template::{Piece, parse},
+    template::{Piece, escape, parse},
 };
 use serde_json::Value;
 
@@ -122,7 +122,7 @@ impl Text {
         let mut template = String::new();
         for parts in self.0.split_inclusive(|part| matches!(part, Part::Column(_))) {
             // Braces can come together from several parts, so a whole stretch is escaped at once.
-            escape(&fill(parts, roots, room)?, &mut template);
+            template += &escape(&fill(parts, roots, room)?);
             if let Some(Part::Column(column)) = parts.last() {
                 // A template has no way to write a backslash right before a name.
                 let gap = if template.ends_with('\\') { " " } else { "" };
@@ -143,21 +143,6 @@ fn fill(parts: &[Part], roots: &impl Roots, room: &mut Room) -> Result<String, S
         }
     }
     Ok(text)
-}
-
-/// Every piece of text but the last ends where a name, or the backslash before one, begins.
-fn escape(text: &str, template: &mut String) {
-    let mut pieces = parse(text);
-    pieces.pop();
-    let mut done = 0;
-    for piece in pieces {
-        if let Piece::Text(piece) = piece {
-            let end = piece.as_ptr().addr() - text.as_ptr().addr() + piece.len();
-            template.extend([&text[done..end], "\\"]);
-            done = end;
-        }
-    }
-    *template += &text[done..];
 }
 
 impl Shape {

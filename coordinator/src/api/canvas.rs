@@ -15,6 +15,7 @@ use sha2::{Digest, Sha256};
 use super::{
     Api, Error, Result,
     children::Child,
+    proposal::Scope,
     publishing::{draft, with_datasets},
     work::{Context, Done},
 };
@@ -175,7 +176,8 @@ impl Api {
             let given = Value::from(earlier_results(&mut db, &canvas, &source, &node, &input_hash).await?).to_string();
             drop(db);
             spec = WorkflowSpec { source, files, given, node: node.clone(), ..std::mem::take(&mut spec) };
-            self.propose_workflow(&context.scope()?, &spec, Some(canvas.name), None, 1).await
+            let scope = Scope { agents_tools: Some(context.node().tools.clone()), ..context.scope()? };
+            self.propose_workflow(&scope, &spec, Some(canvas.name), None, 1).await
         };
         let run = match self.child(context, propose).await? {
             Child::Going(child) => return Ok(Done::Waiting(child)),

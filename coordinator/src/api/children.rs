@@ -34,7 +34,14 @@ impl Context {
         }
         let (home, is_sealed) = (self.home().to_owned(), self.run.progress.is_sealed);
         let is_for_a_row = self.plan.per_row || self.plan.is_for_a_row;
-        Ok(Scope { home, is_sealed, is_for_a_row, depth: self.plan.depth + 1, canvas: self.canvas() })
+        Ok(Scope {
+            home,
+            is_sealed,
+            is_for_a_row,
+            depth: self.plan.depth + 1,
+            canvas: self.canvas(),
+            agents_tools: None,
+        })
     }
 
     /// The first names the run. The second names this try at it: a retry of the row tries its failed rows again, once.

@@ -95,6 +95,17 @@ impl Api {
             nodes[index] = Plan { token, is_for_a_row: scope.is_for_a_row, ..planned };
         }
         let given: Value = serde_json::from_str(&spec.given).unwrap_or_default();
+        let names = workflow.nodes().iter().map(|node| node.name.as_str());
+        if let Some(name) =
+            given.as_object().into_iter().flat_map(|it| it.keys()).find(|name| !names.clone().any(|it| it == *name))
+        {
+            let message = format!(
+                "given: there is no node `{}`.{}",
+                rowcall_core::one_line(name),
+                names::suggest(name, "nodes", names)
+            );
+            return Err(Invalid::new("given", message).into());
+        }
         for id in given.as_object().into_iter().flatten().filter_map(|(_, outputs)| outputs["dataset"]["id"].as_str()) {
             planning.ports.push(port(
                 String::new(),
@@ -107,7 +118,12 @@ impl Api {
         let label =
             format!("workflow {}", rowcall_core::one_line(&label.unwrap_or(workflow.name))).trim_end().to_owned();
         let notes = if scope.is_sealed { Vec::new() } else { planning.notes };
-        Ok(Proposal { has_tools: planning.has_tools, notes, ..Proposal::new(plan, label, scope, dataset, most_rows) })
+        Ok(Proposal {
+            has_tools: planning.has_tools,
+            budget: workflow.budget.map(|budget| budget.0),
+            notes,
+            ..Proposal::new(plan, label, scope, dataset, most_rows)
+        })
     }
 
     async fn plan_node(&self, node: &Node, later: &[Plan], planning: &mut Planning<'_>) -> Result<Plan> {

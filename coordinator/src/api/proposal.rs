@@ -6,7 +6,7 @@ use rowcall_core::{
     reuse,
 };
 use rowcall_proto::{
-    internal::Plan,
+    internal::{Plan, Tool},
     v1::{PromptSpec, Reference, SubmitRunRequest},
 };
 
@@ -24,6 +24,8 @@ pub struct Scope {
     pub is_for_a_row: bool,
     pub depth: u32,
     pub canvas: String,
+    /// Those of the agent that runs it from its canvas, which must gain no others that way.
+    pub agents_tools: Option<Vec<Tool>>,
 }
 
 pub struct Proposal {
@@ -37,6 +39,8 @@ pub struct Proposal {
     pub fingerprint: Vec<u8>,
     /// Whether a new run of it may go without a budget.
     pub without_budget: std::result::Result<(), Invalid>,
+    /// That of a workflow's file, for a request that has none.
+    pub budget: Option<i64>,
     /// For people.
     pub notes: Vec<String>,
 }
@@ -55,7 +59,17 @@ impl Proposal {
         let rows = dataset.filter(|_| plan.per_row).map_or(1, |stored| stored.dataset.row_count).min(most_rows);
         let fingerprint = reuse::fingerprint(&plan, dataset.map_or(&[], |stored| &stored.fingerprint), rows);
         let (has_tools, dataset) = (plan.has_tools(), dataset.map(|stored| stored.id));
-        Self { plan, label, has_tools, dataset, rows, fingerprint, without_budget: Ok(()), notes: Vec::new() }
+        Self {
+            plan,
+            label,
+            has_tools,
+            dataset,
+            rows,
+            fingerprint,
+            without_budget: Ok(()),
+            budget: None,
+            notes: Vec::new(),
+        }
     }
 
     /// The dataset whose rows are the run's.

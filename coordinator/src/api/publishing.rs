@@ -115,6 +115,7 @@ impl Api {
             check_revision(&workflow, request.revision)?;
         }
         let (mut file, asked) = (draft(&mut locked.db, &workflow).await?, request.visibility());
+        let before = file.clone();
         if !request.source.is_empty() {
             file = with_datasets(&mut locked.db, &caller.space, request.source, &request.files, &[]).await?;
         }
@@ -129,17 +130,18 @@ impl Api {
             )
             .into());
         }
-        if workflow.revision == 0 {
+        let latest = workflow.versions.first().map(|(latest, _)| *latest);
+        let published = match latest {
+            Some(latest) => stored::file(&mut locked.db, workflow.id, latest.version).await?,
+            None => WorkflowFile::default(),
+        };
+        // A draft follows, unless it has edits of its own.
+        if before == published && before != file {
             stored::save_draft(&mut locked, &mut workflow, &file).await?;
         }
-        let latest = workflow.versions.first().map(|(latest, _)| *latest);
         let usual = latest.map_or(Visibility::Space, |latest| latest.visibility());
         let visibility = if asked == Visibility::Unspecified { usual } else { asked };
-        let is_the_same = match latest.filter(|_| visibility == usual) {
-            Some(latest) => stored::file(&mut locked.db, workflow.id, latest.version).await? == file,
-            None => false,
-        };
-        if !is_the_same {
+        if visibility != usual || published != file {
             stored::add_version(&mut locked, &mut workflow, &file, visibility, &caller.key).await?;
         }
         locked.commit().await?;

@@ -48,6 +48,7 @@ impl Api {
             priority: run.priority,
             steps: if is_sealed { 0 } else { run.progress.steps },
             files: if is_sealed { 0 } else { run.progress.files },
+            tool_errors: if is_sealed { 0 } else { run.progress.tool_errors },
             has_tools: run.progress.has_tools && !is_sealed,
             is_workflow: run.progress.is_workflow,
             is_sealed,

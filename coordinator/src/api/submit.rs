@@ -131,7 +131,7 @@ impl Api {
             fresh: request.fresh,
             created_at: clock::now(),
             standing: Standing::of(RunState::Running),
-            budget: request.budget_microcredits,
+            budget: request.budget_microcredits.or(proposal.budget.filter(|_| root.is_none())),
             priority: request.priority.unwrap_or(0),
             owner: self.shared.owner().to_owned(),
             progress: Progress { has_tools, is_workflow, is_sealed, ..Progress::default() },

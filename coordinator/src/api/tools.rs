@@ -9,7 +9,7 @@ use rowcall_core::{
 };
 use rowcall_proto::{
     internal::{Effect, Plan, Port, Tool, Toolkit},
-    v1::{CustomTool, PromptSpec, Reference, Tools},
+    v1::{CustomTool, PromptSpec, Reference, ToolKind, Tools},
 };
 use rowcall_services::{Reach, check_custom};
 use tokio::time::{Instant, sleep};
@@ -89,6 +89,20 @@ impl Api {
         let (per_row, is_sealed) = (plan.per_row || scope.is_for_a_row, scope.is_sealed);
         let binding = Binding { config, toolkit, space, per_row, is_sealed, has_primary, has_references };
         plan.tools = binding.bind(choice, custom)?;
+        if let Some(own) = &scope.agents_tools {
+            let is_own = |tool: &Tool| {
+                own.iter()
+                    .any(|it| (&it.source, &it.original, &it.custom) == (&tool.source, &tool.original, &tool.custom))
+            };
+            let is_harmless = |tool: &Tool| {
+                matches!(tools::kind(&tool.source), ToolKind::Default | ToolKind::Dataset)
+                    && tool.effect() == Effect::Reads
+            };
+            if let Some(tool) = plan.tools.iter().find(|tool| !is_own(tool) && !is_harmless(tool)) {
+                let message = format!("`{}` is not among the tools of the agent that runs this node", tool.name);
+                return Err(Invalid::new("tools", message).into());
+            }
+        }
         Ok(binding.notes(choice))
     }
 

@@ -30,7 +30,7 @@ nodes:
   start: {type: start, input: {form: {file: string}}}
   parts: {type: loop, exit_when: "add.result.is_whole", max_iterations: 20000}
   add: {type: tool, tool: add_document, arguments: {file: "{{start.file}}", part: "{{parts.iteration}}"}}
-  end: {type: end, output: {chunks: "{{add.result.chunks}}"}}
+  end: {type: end, output: {chunks: "{{add.result.chunks}}", missing: "{{add.result.missing}}"}}
 edges: [start -> parts, parts.body -> add, add -> parts.next, parts.exit -> end]
 "#;
 
@@ -108,7 +108,7 @@ impl Api {
         }
         let document = stored::get_document(db, store, part.document).await?.unwrap_or_default();
         locked.commit().await?;
-        Ok(json!({"chunks": document.chunks, "is_whole": document.is_whole}))
+        Ok(json!({"chunks": document.chunks, "is_whole": document.is_whole, "missing": part.losses}))
     }
 
     /// Gives whether there were any.

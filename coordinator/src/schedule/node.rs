@@ -29,8 +29,18 @@ pub struct Station {
     pub target: usize,
     /// By target, the latest attempt whose call was answered.
     pub answered_attempts: Vec<i64>,
-    /// By tool, the rows that have given up on it since it last answered.
-    pub tool_failures: Vec<u32>,
+    /// By tool.
+    pub health: Vec<Health>,
+}
+
+/// How a tool has been doing since the run was taken up.
+#[derive(Clone, Copy, Default)]
+pub struct Health {
+    /// The calls that were given up, or left in doubt, since it last answered.
+    pub failures: u32,
+    /// The errors that it has answered with.
+    pub errors: u32,
+    pub has_worked: bool,
 }
 
 impl Node {
@@ -61,7 +71,7 @@ impl Station {
             fallback: Fallback::new(node.lanes.len()),
             target: 0,
             answered_attempts: vec![0; node.lanes.len()],
-            tool_failures: vec![0; node.plan.tools.len()],
+            health: vec![Health::default(); node.plan.tools.len()],
             node,
         }
     }

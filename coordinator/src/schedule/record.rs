@@ -18,7 +18,7 @@ use crate::store::runs::Standing;
 
 /// Rows in a row that must go wrong alike before a run stops starting new ones. It doubles with each pause, so
 /// that a run whose rows really are bad gets past them in the end.
-const STREAK_TO_STOP: u32 = 50;
+pub(super) const STREAK_TO_STOP: u32 = 50;
 /// Milliseconds before a forbidden call is made again.
 const FORBIDDEN_WAIT: i64 = 500;
 

@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
-use rowcall_core::{conversation, one_line, retry};
+use rowcall_core::{conversation, one_line, retry, tools::kind};
 use rowcall_proto::{
-    internal::{Ending, Outcome, Report},
-    v1::{PauseCause, Step},
+    internal::{Effect, Ending, Outcome, Report},
+    v1::{PauseCause, Step, ToolKind},
 };
 
 use super::{
@@ -13,6 +13,8 @@ use super::{
     fleet::Fleet,
     job::{Call, Job},
     model::Model,
+    node::Node,
+    record::STREAK_TO_STOP,
     run::Run,
 };
 use crate::store::runs::Standing;
@@ -34,14 +36,22 @@ impl Run {
     ) {
         let Some(job) = self.jobs.get_mut(&report.job) else { return };
         let (calls, node) = (job.calls.clone(), job.node.clone());
+        let mut is_unknown = false;
         if let Some(mut step) = report.step.filter(|_| report.steps_before as usize == job.steps.len())
             && let Some(call) =
                 calls.iter().find(|call| step.tool_result.as_ref().is_some_and(|it| it.call == call.index))
             && let Some(tool) = tools.get_mut(&node.plan.tools[call.tool].lane)
         {
+            // An error from a call that was sent again says nothing of the first one.
+            if let Some(result) = step.tool_result.as_mut().filter(|result| result.is_error)
+                && job.stored.doubts & conversation::bit(call.index) != 0
+            {
+                (result.is_unknown, is_unknown) = (true, true);
+                step.text = format!("{}\n{UNKNOWN}", step.text);
+            }
             job.add_step(&mut step);
             tool.governor.count_answer(&call.ticket, ONE_CALL, step.duration_microseconds as f64 / 1e3, now);
-            self.stations[job.node.index].tool_failures[call.tool] = 0;
+            self.count_answer(&node, call.tool, &step);
             self.journal(step, "");
         }
         let Some(ending) = report.ending else { return };
@@ -52,6 +62,9 @@ impl Run {
         let Some(mut job) = self.release(report.job, if is_handed_back { !unsure } else { 0 }, fleet) else { return };
         if !is_handed_back {
             return self.fail(job, one_line(&ending.reason));
+        }
+        if is_unknown && !node.has_model() {
+            return self.fail(job, unknown_outcome(&node.plan.tools[0].name));
         }
         job.stored.lost_leases = 0;
         let (before, pending) = (job.stored, conversation::pending(&job.steps));
@@ -94,23 +107,51 @@ impl Run {
         tool.count_setback(&call.ticket, setback, now);
         self.waits.tool_setback = format!("{} (tool `{name}`)", tool.last_setback());
         let is_doubted = job.stored.doubts & conversation::bit(call.index) != 0;
-        if is_doubted && !job.may_repeat(call.tool, now) {
-            return Err(format!("{} ({})", unknown_outcome(&name), setback.reason));
+        let is_read = job.node.plan.tools[call.tool].effect() == Effect::Reads;
+        let may_repeat = match setback.outcome() {
+            _ if is_doubted => job.may_repeat(call.tool, now),
+            // It would take as long again.
+            Outcome::TimedOut => !is_read || job.node.plan.tools[call.tool].embedder.is_some(),
+            _ => true,
+        };
+        let next = if may_repeat { retry::next_try(&mut job.stored, setback, 0) } else { Err(setback.reason.clone()) };
+        let reason = match next {
+            Ok(wait) => {
+                job.stored.parked_until = job.stored.parked_until.max(now + wait);
+                return Ok(());
+            }
+            Err(reason) if is_doubted => format!("{} ({reason})", unknown_outcome(&name)),
+            Err(reason) => reason,
+        };
+        let failures = &mut self.stations[job.node.index].health[call.tool].failures;
+        let is_down = *failures >= FAILURES_TO_STOP;
+        *failures += 1;
+        if is_down {
+            let reason = format!("the tool `{name}` failed for row after row: {reason}");
+            self.verdict = Some(Standing::paused(PauseCause::Provider, reason));
         }
-        match retry::next_try(&mut job.stored, setback, 0) {
-            Ok(wait) => job.stored.parked_until = job.stored.parked_until.max(now + wait),
-            Err(reason) if is_doubted => return Err(format!("{} ({reason})", unknown_outcome(&name))),
-            Err(reason) if self.stations[job.node.index].tool_failures[call.tool] >= FAILURES_TO_STOP => {
-                (job.stored.tries, job.stored.setbacks) = (0, 0);
-                let reason = format!("the tool `{name}` failed for row after row: {reason}");
-                self.verdict = Some(Standing::paused(PauseCause::Provider, reason));
-            }
-            Err(reason) => {
-                self.stations[job.node.index].tool_failures[call.tool] += 1;
-                self.tell(job, Step::of_tool(call.index, &name, Err(reason)));
-            }
+        if is_doubted {
+            return Err(reason);
+        } else if is_down {
+            (job.stored.tries, job.stored.setbacks) = (0, 0);
+        } else {
+            self.tell(job, Step::of_tool(call.index, &name, Err(reason)));
         }
         Ok(())
+    }
+
+    /// An error may well be the right answer, but not if a service gives an agent nothing else.
+    fn count_answer(&mut self, node: &Node, tool: usize, step: &Step) {
+        let (health, tool) = (&mut self.stations[node.index].health[tool], &node.plan.tools[tool]);
+        let is_error = step.tool_result.as_ref().is_some_and(|result| result.is_error);
+        health.failures = 0;
+        health.errors += u32::from(is_error);
+        health.has_worked |= !is_error || !node.has_model() || kind(&tool.source) == ToolKind::Dataset;
+        if !health.has_worked && health.errors == STREAK_TO_STOP << self.progress.failure_pauses.min(20) {
+            self.progress.failure_pauses += 1;
+            let reason = format!("the tool `{}` has answered only with errors: {}", tool.name, one_line(&step.text));
+            self.verdict = Some(Standing::paused(PauseCause::Provider, reason));
+        }
     }
 
     /// A job that ends is forgotten, so its steps must keep a retry from repeating these calls unawares.

@@ -134,7 +134,8 @@ impl Run {
     /// The next row, if there is room to start it.
     pub(super) fn next_row(&self) -> Option<&Job> {
         self.backlog.rows.front().filter(|row| {
-            let calling: usize = self.calling.values().map(VecDeque::len).sum();
+            let parked = if self.progress.has_tools { self.parked.len() } else { 0 };
+            let calling = parked + self.calling.values().map(VecDeque::len).sum::<usize>();
             let has_room = self.parked.len() < PARKED_JOBS && self.parked.len() * bytes(row) < PARKED_BYTES;
             has_room && calling < CALLING_JOBS && self.awaiting.len() < AWAITING_JOBS && !self.is_failing()
         })

@@ -74,6 +74,7 @@ impl Run {
         self.held -= step.charged_microcredits;
         self.progress.charged += step.charged_microcredits;
         self.progress.files += step.files().len() as i64;
+        self.progress.tool_errors += i64::from(step.tool_result.as_ref().is_some_and(|result| result.is_error));
         let (kind, name) = match &step.tool_result {
             _ if self.progress.is_sealed => ("model", "another space's workflow"),
             Some(result) => ("tool", result.name.as_str()),

@@ -55,8 +55,8 @@ impl Run {
             _ if !waits.pressing.is_empty() => &waits.pressing,
             _ if !waits.tool.is_empty() => &waits.tool,
             _ if !self.suspects.is_empty() => "running rows one at a time, to find the one that kills workers",
-            _ if self.leased > 0 || !self.awaiting.is_empty() => nested,
             Some(Some(_)) => &waits.tool_setback,
+            _ if self.leased > 0 || !self.awaiting.is_empty() => nested,
             Some(None) => &waits.model_setback,
             None => waits.turn,
         };

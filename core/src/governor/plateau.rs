@@ -6,6 +6,7 @@
 use super::Ticket;
 
 pub const FIRST_WINDOW: usize = 32;
+const NARROW_FIRST_WINDOW: usize = 8;
 /// The window rises over at least this long, so that a limit on the way refuses few calls.
 const SHORTEST_RAMP: f64 = 100.0;
 const NARROWEST: usize = 2;
@@ -60,6 +61,10 @@ impl Default for Plateau {
 }
 
 impl Plateau {
+    pub fn narrow() -> Self {
+        Self { window: NARROW_FIRST_WINDOW, ..Self::default() }
+    }
+
     pub fn window(&self, now: i64) -> usize {
         let risen = self.moved_at.map_or(0.0, |at| ((now - at) as f64 / self.ramp).clamp(0.0, 1.0));
         self.from + ((self.window - self.from) as f64 * risen) as usize

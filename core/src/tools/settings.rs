@@ -167,7 +167,8 @@ impl Config {
             _ => None,
         };
         let concurrency = self.tool_setting(source, |settings| settings.concurrency).map(|calls| calls.get() as usize);
-        Governor::new(concurrency.or(usual), self.tool_rates(source))
+        let governor = Governor::new(concurrency.or(usual), self.tool_rates(source));
+        if mcp_server(source).is_some() { governor.starting_narrow() } else { governor }
     }
 
     fn tool_rates(&self, source: &str) -> Rates {

@@ -37,6 +37,19 @@ pub fn check_size(rows: u64, columns: usize) -> Result<(), Fault> {
     }
 }
 
+/// The header is row 0.
+pub fn check_cell(row: u64, column: &str, cell: &str) -> Result<(), Fault> {
+    if cell.len() > MAX_CELL_LENGTH
+        && let length = cell.encode_utf16().count()
+        && length > MAX_CELL_LENGTH
+    {
+        let column = column.chars().take(100).collect();
+        let cause = Cause::CellTooLongForXlsx { column, length, most: MAX_CELL_LENGTH };
+        return Err(if row == 0 { cause.into() } else { cause.at_row(row) });
+    }
+    Ok(())
+}
+
 impl Xlsx {
     pub fn new(draft: Draft, columns: &[String]) -> Result<Self, Fault> {
         let mut workbook = Workbook::new();
@@ -50,14 +63,7 @@ impl Xlsx {
         check_size(self.lines.into(), self.columns.len())?;
         let sheet = self.workbook.worksheet_from_index(0)?;
         for ((cell, name), column) in cells.zip(&self.columns).zip(0..) {
-            if cell.len() > MAX_CELL_LENGTH
-                && let length = cell.encode_utf16().count()
-                && length > MAX_CELL_LENGTH
-            {
-                let column = name.chars().take(100).collect();
-                let cause = Cause::CellTooLongForXlsx { column, length, most: MAX_CELL_LENGTH };
-                return Err(if self.lines == 0 { cause.into() } else { cause.at_row(self.lines.into()) });
-            }
+            check_cell(self.lines.into(), name, cell)?;
             sheet.write_string(self.lines, column, cell)?;
             self.most_xml_bytes += XML_BYTES_PER_CELL + XML_BYTES_PER_BYTE * cell.len() as u64;
         }

@@ -87,9 +87,6 @@ impl Kit {
             _ => match timeout(deadline, self.call_outside(call, tool, arguments)).await {
                 Ok(Ok((text, files))) => (Ok(text), files),
                 Ok(Err(fault)) => (Err(tell(fault)?), Vec::new()),
-                Err(_) if tool.effect() == Effect::Reads => {
-                    return Ok(Step::of_tool(call.call, &tool.name, Err(timed_out(deadline).reason)));
-                }
                 Err(_) => return Err(Ending { unconfirmed: true, ..timed_out(deadline) }),
             },
         };

@@ -27,6 +27,8 @@ const QUERY_BYTES: usize = 8_000;
 pub struct Chunked {
     document: i64,
     chunks: Vec<Chunk>,
+    /// What could not be read of it.
+    losses: String,
 }
 
 impl Kit {
@@ -58,7 +60,12 @@ impl Kit {
                 Ok(chunked) => chunked,
                 Err(fault) => return free(Err(fault)),
             };
-            let mut part = AddChunks { name: names::tidy(name), document: chunked.document, ..AddChunks::default() };
+            let mut part = AddChunks {
+                name: names::tidy(name),
+                document: chunked.document,
+                losses: chunked.losses.clone(),
+                ..AddChunks::default()
+            };
             // The store may have some or all of it, from an earlier run.
             let asked = PerformRequest { add_chunks: Some(part.clone()), ..PerformRequest::default() };
             let so_far = self.perform(call, asked, setting).await?;
@@ -109,7 +116,7 @@ impl Kit {
                 if chunks.is_empty() {
                     Err(Fault::Tell("it has no text".to_owned()))
                 } else {
-                    Ok(Chunked { document, chunks })
+                    Ok(Chunked { document, chunks, losses: shelf.dataset.losses(&name)? })
                 }
             })
         };

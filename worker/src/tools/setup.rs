@@ -7,6 +7,7 @@ use rowcall_core::{
     tools::{self, Settings},
 };
 use rowcall_documents::Parser;
+use rowcall_expressions::javascript::{self, Engine};
 use rowcall_mcp::{Server, Transport};
 use rowcall_proto::v1::CustomTool;
 use rowcall_sandbox::Sandbox;
@@ -17,12 +18,14 @@ use crate::providers::variable;
 
 /// The arguments with which this program starts itself as a child.
 const AS_PARSER: &str = "--parse-documents";
+const AS_ENGINE: &str = "--run-javascript";
 const AS_SANDBOX: &str = "--enter-sandbox";
 
 /// Does not return if this process is such a child. It must be called before any thread starts.
 pub fn become_child_if_asked() {
     match env::args_os().nth(1) {
         Some(argument) if argument == AS_PARSER => rowcall_documents::parser_main(),
+        Some(argument) if argument == AS_ENGINE => javascript::child_main(),
         Some(argument) if argument == AS_SANDBOX => rowcall_sandbox::launcher_main(),
         _ => {}
     }
@@ -35,6 +38,10 @@ fn this_program() -> PathBuf {
 
 pub fn parser() -> Parser {
     Parser { program: this_program(), arguments: vec![OsString::from(AS_PARSER)] }
+}
+
+pub fn engine() -> Engine {
+    Engine::new(this_program(), vec![OsString::from(AS_ENGINE)])
 }
 
 fn required(name: &str) -> Result<String, String> {

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use rowcall_core::{limits, tools::tasks::Task};
-use rowcall_expressions::javascript;
+use rowcall_expressions::javascript::Fault;
 use rowcall_proto::{
     internal::{CallToMake, Ending, PerformRequest, Port, Tool},
     v1::Step,
@@ -12,7 +12,10 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json, value::RawValue};
 use tokio::sync::Semaphore;
 
-use super::kit::{Kit, Told, persist};
+use super::{
+    kit::{Kit, Told, persist},
+    setup,
+};
 use crate::job::Setting;
 
 const PYTHON_NODE: &str = include_str!("../../python/python_node.py");
@@ -28,7 +31,7 @@ impl Kit {
     ) -> Result<Step, Ending> {
         let told = match task {
             Task::Rag | Task::AddDocument => return self.embed(task, call, tool, arguments, setting).await,
-            Task::SetState => set_state(arguments.clone()).await,
+            Task::SetState => persist(setting, true, || set_state(arguments.clone())).await?,
             Task::Python => self.python_node(call, tool, arguments, setting).await?,
             Task::Agent | Task::Dataset | Task::TextOutput => {
                 self.perform(call, PerformRequest::default(), setting).await?
@@ -87,16 +90,19 @@ impl Kit {
     }
 }
 
-async fn set_state(arguments: Value) -> Told {
-    /// Each thread has a JavaScript engine of its own, with that engine's limit on memory.
+/// The outer error is a fault of ours.
+async fn set_state(arguments: Value) -> Result<Told, String> {
+    /// Further threads would only wait for a child.
     static THREADS: Semaphore = Semaphore::const_new(8);
     let _permit = THREADS.acquire().await;
     let run = move || {
         let pairs = arguments["set"].as_array().into_iter().flatten();
         let (keys, codes): (Vec<_>, Vec<_>) = pairs.filter_map(|pair| pair[0].as_str().zip(pair[1].as_str())).unzip();
-        let values = javascript::run(&codes, arguments["globals"].as_object().unwrap_or(&Map::new()));
-        let values = values.map_err(|(place, fault)| format!("`{}`: {fault}", keys.get(place).unwrap_or(&"")))?;
-        Ok(Value::from_iter(keys.into_iter().zip(values)).to_string())
+        match setup::engine().run(&codes, arguments["globals"].as_object().unwrap_or(&Map::new())) {
+            Ok(values) => Ok(Ok(Value::from_iter(keys.into_iter().zip(values)).to_string())),
+            Err(Fault::Code(place, fault)) => Ok(Err(format!("`{}`: {fault}", keys.get(place).unwrap_or(&"")))),
+            Err(Fault::Ours(cause)) => Err(cause),
+        }
     };
-    tokio::task::spawn_blocking(run).await.unwrap_or_else(|panic| Err(format!("a fault in rowcall: {panic}")))
+    tokio::task::spawn_blocking(run).await.map_err(|panic| panic.to_string())?
 }
