@@ -396,3 +396,11 @@ fn delimiter(text: &str) -> Result<u8, &'static str> {
         _ => Err("give one ASCII character, or `tab`"),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn every_command_is_well_formed() {
+        <super::Args as clap::CommandFactory>::command().debug_assert();
+    }
+}

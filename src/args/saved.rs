@@ -81,7 +81,7 @@ pub enum VectorStore {
     Add {
         name: String,
         #[arg(value_name = "FILE|FOLDER")]
-        path: PathBuf,
+        documents: PathBuf,
         /// The most credits that the run may be charged
         #[arg(long, value_name = "N")]
         budget: Option<Credits>,

@@ -14,14 +14,10 @@ fn object(store: VectorStore) -> Value {
 pub async fn vector_store(session: &mut Session, action: args::VectorStore, json: bool) -> Result<Exit> {
     let client = &session.client.clone();
     match action {
-        args::VectorStore::Add { name, path, budget, attend } => {
-            let mut input = Input::documents(&path)?;
+        args::VectorStore::Add { name, documents, budget, attend } => {
+            let mut input = Input::documents(&documents)?;
             input.documents = Some(Documents::find(&mut input, None)?);
-            attend
-                .output
-                .path
-                .iter()
-                .try_for_each(|output| crate::files::check_output(output, std::slice::from_ref(&path)))?;
+            crate::files::check_outputs(&attend, &[documents])?;
             let submit = SubmitRunRequest {
                 vector_store: name,
                 budget_microcredits: budget.map(|it| it.0),

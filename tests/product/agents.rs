@@ -144,11 +144,12 @@ fn a_fallback_in_another_format_takes_over_in_the_middle_of_a_conversation() {
             0 => time(call).saying("Let me look."),
             _ => Reply::error(401, "invalid_api_key", "The key has expired."),
         });
-        let (_second, project) = served(setup, 1, "", |call| Reply::text(call.body.to_string()));
+        let (_second, project) =
+            served(setup, 1, "", |call| Reply::text(call.body.to_string().contains("+09:00").to_string()));
         add_model(&project, "first", &first, "");
         project.write_job(&format!("{CLOCK}\nfallback: m"));
         project.run(&format!("{RUN} --model first")).exits(0);
-        assert!(answers(&project)[0].contains("+09:00"), "{setup:?}");
+        assert_eq!(answers(&project), ["true"], "{setup:?}");
     }
 }
 

@@ -66,9 +66,10 @@ nodes:
   private: {type: tool, tool: crm, arguments: {id: "{{userMessage}}"}}
   data: {type: dataset, file: in.csv}
   agent: {type: agent_prompt, model: m, prompt: "{{private.result}} {{text}}"}
+  text: {type: text_output}
   say: {type: llm, model: m, prompt: "{{private.result}}"}
   end: {type: end, output: {answer: "{{say.result}}", table: "{{agent.dataset}}"}}
-edges: [start -> private, private -> agent, data -> agent, agent -> say, say -> end]
+edges: [start -> private, private -> agent, data -> agent, agent -> text, text -> say, say -> end]
 "#,
     );
     project.json("workflow publish flow.yaml --name lookup");

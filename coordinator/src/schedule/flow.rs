@@ -8,7 +8,7 @@ use std::{
     sync::Arc,
 };
 
-use rowcall_core::{one_line, template};
+use rowcall_core::{job, one_line, template};
 use rowcall_proto::{
     internal::{self, Plan},
     v1::{NodeEnd, RowResult, RowStatus, SavedFile, Step},
@@ -28,6 +28,9 @@ use crate::store::{Error, Result};
 
 /// What another space is told of a failure.
 const SEALED: &str = "the workflow failed";
+
+/// A loop's maximum above this is a safety net, and no forecast.
+const LIKELY_ROUNDS: u64 = 25;
 
 pub struct Flow {
     workflow: Arc<Workflow>,
@@ -65,6 +68,13 @@ impl Flow {
         }
         let nodes = self.workflow.nodes().iter().zip(plans).enumerate();
         Ok(nodes.map(|(index, (node, plan))| Node::new(index, node.name.clone(), plan.clone())).collect())
+    }
+
+    pub fn charge_of_all_rounds(&self, plans: &[Plan]) -> i64 {
+        let charge = |(node, plan): (&rowcall_workflow::Node, _)| {
+            job::usual_charge(plan).saturating_mul(node.most_runs.min(LIKELY_ROUNDS) as i64)
+        };
+        self.workflow.nodes().iter().zip(plans).map(charge).fold(0, i64::saturating_add)
     }
 
     pub fn is_open(&self, row: i64) -> bool {

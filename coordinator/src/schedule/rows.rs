@@ -149,7 +149,11 @@ impl Run {
         }
         let (open, progress) =
             (self.flow.as_ref().map_or(self.jobs.len(), |flow| flow.open_rows()) as i64, &self.progress);
-        let mean = progress.all_charged() / (progress.answered_rows() + progress.failed + open).max(1);
-        open == 0 || self.usual_charge.max(mean + mean / 2).saturating_mul(open + 1) <= purse.left_for(self.root)
+        // The open rows' charges count too, which errs on the safe side.
+        let by_row = match progress.answered_rows() + progress.failed {
+            0 => self.first_charge.max(progress.all_charged() / open.max(1) * 3 / 2),
+            ended => self.usual_charge.max(progress.all_charged() / ended),
+        };
+        open == 0 || by_row.saturating_mul(open + 1) <= purse.left_for(self.root)
     }
 }

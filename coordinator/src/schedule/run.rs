@@ -41,6 +41,8 @@ pub struct Run {
     dataset: Option<i64>,
     /// What a row is taken to cost, where its jobs hold only a part of that at a time.
     pub(super) usual_charge: i64,
+    /// The same until a row has ended: its loops may go round as often as they can.
+    pub(super) first_charge: i64,
 
     pub(super) state: RunState,
     pub(super) stopped_at: i64,
@@ -82,6 +84,7 @@ impl Run {
         let is_in_parts = flow.is_some() || plan.has_tools();
         let usual_charge =
             plan.nodes().iter().filter(|_| is_in_parts).map(job::usual_charge).fold(0, i64::saturating_add);
+        let first_charge = flow.as_ref().map_or(usual_charge, |flow| flow.charge_of_all_rounds(plan.nodes()));
         let (dataset, whole) = (stored.row_source(&plan), Node::new(0, String::new(), plan));
         let nodes = match &flow {
             Some(flow) => flow.nodes(whole.plan.nodes())?,
@@ -96,6 +99,7 @@ impl Run {
             rows: stored.rows,
             dataset,
             usual_charge,
+            first_charge,
             state: stored.standing.state,
             stopped_at: 0,
             budget: stored.budget,
