@@ -7,7 +7,7 @@ budget: 20
 nodes:
   시작: {type: start, input: {form: {질문: string}}}
   RAG: {type: rag, store: manuals, query: "{{시작.질문}}", limit: 3}
-  분기: {type: condition, cases: [{name: found, when: "RAG.score >= 30"}]}
+  분기: {type: condition, cases: [{name: found, when: "RAG.score >= 25"}]}
   답변:
     type: llm
     model: openai/gpt-5.4-mini

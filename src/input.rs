@@ -62,13 +62,17 @@ impl Input {
         } else {
             Origin::Table(path.to_owned(), options)
         };
+        let folder = if path.is_dir() { path.canonicalize()? } else { files::folder_of(path)? };
+        Self::new(name, folder, origin)
+    }
+
+    fn new(name: String, folder: PathBuf, origin: Origin) -> Result<Self> {
         let (description, columns, column_types, rest) = match origin.reader()? {
             Some(reader) => {
                 (reader.description(), reader.columns().to_vec(), reader.column_types(), Some(Box::new(reader) as Rows))
             }
             None => ("a folder".to_owned(), folder::COLUMNS.map(str::to_owned).into(), Vec::new(), None),
         };
-        let folder = if path.is_dir() { path.canonicalize()? } else { files::folder_of(path)? };
         let (attachments, documents, output, first_rows) = Default::default();
         Ok(Self {
             name,
@@ -95,21 +99,9 @@ impl Input {
         };
         rows.retain(|row| rowcall_documents::is_document_name(&row.cells[0]));
         ensure!(!rows.is_empty(), "{} is or has no PDF, DOCX, PPTX, XLSX, CSV, TXT or Markdown file", path.display());
-        let (name, description, columns) =
-            (path.display().to_string(), "documents".to_owned(), folder::COLUMNS.map(str::to_owned).into());
-        let (column_types, attachments, documents, output, first_rows, rest) = Default::default();
         Ok(Self {
-            name,
-            description,
-            columns,
-            column_types,
-            folder,
-            attachments,
-            documents,
-            output,
-            origin: Origin::Folder(rows),
-            first_rows,
-            rest,
+            description: "documents".to_owned(),
+            ..Self::new(path.display().to_string(), folder, Origin::Folder(rows))?
         })
     }
 

@@ -199,6 +199,7 @@ impl<'a> Schedule<'a> {
         (self.decided_at, self.is_stirred) = (now, false);
         self.follow_nested();
         self.runs.values_mut().for_each(Run::advance);
+        self.pause_abandoned();
         self.count_nested();
         self.assign(accounts, now);
         self.describe_waits(accounts);

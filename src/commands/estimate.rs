@@ -69,6 +69,9 @@ pub fn text(estimate: &Estimate) -> String {
             false => format!("{} in the worst case", Credits(estimate.worst_case_microcredits)),
         },
     );
+    if estimate.is_unbounded && estimate.measured_calls == 0 {
+        text += "\nThe expected figures count a loop's body once, and leave out runs that it starts inside itself.";
+    }
     match estimate.expected_seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds.ceil()).ok()) {
         _ if estimate.calls == 0 => {}
         None if estimate.measured_calls > 0 => text += "\nThis goes by what the rows of an earlier run cost.",

@@ -1,6 +1,8 @@
 //! The nodes that work on datasets, and the runs that they start inside a run.
 
-use rowcall_testkit::{Cluster, Ended, Provider, Reply, check_books};
+use std::time::Duration;
+
+use rowcall_testkit::{Cluster, Ended, Gate, Provider, Reply, check_books};
 use serde_json::json;
 
 use crate::{BackEnd, faulty, gated_echo, one_round, project, slow_echo};
@@ -114,4 +116,56 @@ edges: [start -> note, data -> keep, note -> agent.notes, keep -> agent.items, l
     assert_eq!((provider.count(), provider.calls()[0].tools[0].as_str()), (2, "get_current_time"));
     project.edit("flow.yaml", "print(\"ignored\")", "1 / 0");
     project.run("run flow.yaml --set least=4").exits(1).says("node `keep`: line 2 of its code: ZeroDivisionError");
+}
+
+#[test]
+fn what_goes_wrong_inside_shows_at_the_top() {
+    let provider = Provider::start(|call| match call.prompt.as_str() {
+        "Q row 1" => Reply::text("long").cut_off(),
+        "Q row 2" => Reply::error(400, "bad", "Not now."),
+        _ => Reply::echo(call),
+    });
+    let project = project(&provider, 3, "");
+    project.write("flow.yaml", FAN_OUT.replace("{{text}}", "{{txt}}"));
+    project.run(ONCE).exits(2).says("node `agent`").says("Did you mean `text`?");
+    project.write("flow.yaml", FAN_OUT.replace("model: m,", "model: m, on_error: continue,"));
+    let end = project.run(ONCE).exits(0).json();
+    assert_eq!((&end["truncated"], &end["output"]["table"]["failed"]), (&json!(1), &json!(1)));
+    assert!(end["output"]["text"].as_str().unwrap().contains("1 of 3 rows failed"));
+}
+
+#[test]
+fn calls_that_are_lost_inside_are_counted_at_the_top() {
+    let (provider, gate) = gated_echo(0);
+    let project = project(&provider, 3, "");
+    project.write("flow.yaml", FAN_OUT);
+    let command = project.start(ONCE);
+    command.wait_until("calls are held", || provider.count() == 3);
+    command.kill();
+    gate.open();
+    assert_eq!(project.run(ONCE).exits(0).json()["unconfirmed_calls"], 3);
+}
+
+#[test]
+fn a_failed_row_stops_the_run_inside_it() {
+    let (failing, other_row) = (Gate::new(), Gate::new());
+    let gates = (failing.clone(), other_row.clone());
+    let provider = Provider::start(move |call| match call.prompt.as_str() {
+        "side bad" => Reply::error(400, "bad", "No.").when(&gates.0),
+        "good row 300" => Reply::echo(call).when(&gates.1),
+        prompt if prompt.starts_with("bad") => Reply::echo(call).after(Duration::from_millis(50)),
+        _ => Reply::echo(call),
+    });
+    let project = project(&provider, 300, "concurrency = 4");
+    let flow = FAN_OUT.replace("  shown:", "  side: {type: llm, model: m, prompt: \"side {{userMessage}}\"}\n  shown:");
+    project.write("flow.yaml", flow.replace("edges: [", "edges: [start -> side, side -> end, "));
+    project.write("outer.csv", "message\nbad\ngood\n");
+    let command = project.start("run flow.yaml --input outer.csv --output out.csv");
+    let calls = |start: &str| provider.calls().iter().filter(|call| call.prompt.starts_with(start)).count();
+    command.wait_until("the run inside has begun", || calls("bad row") > 0);
+    failing.open();
+    command.wait_until("the other row is nearly done", || calls("good row") == 300);
+    other_row.open();
+    assert_eq!(command.wait(), 1);
+    assert!(calls("bad row") < 150, "{}", calls("bad row"));
 }

@@ -107,6 +107,8 @@ edges: [start -> private, private -> agent, data -> agent, agent -> text, text -
         seen.iter().all(|it| !format!("{}{}", it.stdout, it.stderr).contains("private") && !it.stdout.contains("crm")),
         "{seen:?}"
     );
+    // The publisher sees its own in.csv, and none of what the caller's runs have made.
+    assert_eq!(project.json("dataset list")["datasets"].as_array().unwrap().len(), 1);
     assert_eq!((&project.json("credits --space shop")["balance"], check_books(&project)), (&json!(7), 0.0));
 }
 

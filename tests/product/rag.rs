@@ -93,6 +93,13 @@ fn the_rag_example_finds_korean_manuals_from_korean_and_english_with_no_key() {
     project.run("run rag.yaml --input in.csv --output out.csv").exits(0);
     assert_eq!(column(&project, "out.csv", "출처"), ["냉장고.md", "공기청정기.md", "세탁기.md", ""]);
     assert_eq!(provider.count(), 3);
+    project.write("in.csv", example("questions.csv"));
+    project.run("run rag.yaml --input in.csv --output out.csv").exits(0);
+    assert_eq!(column(&project, "out.csv", "출처"), ["세탁기.md", "냉장고.md", "공기청정기.md", "세탁기.md"]);
+
+    project.edit("rag.yaml", "RAG.score >= 25", "RAG.score >= 25 ? true : RAG.bonus > 10");
+    project.run("run rag.yaml --set 질문=냉장실은_몇_도").exits(0);
+    project.run("run rag.yaml --set 질문=football").exits(1).says("bonus");
 }
 
 #[test]

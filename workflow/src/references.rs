@@ -172,9 +172,11 @@ impl<'a> Binder<'a> {
             self.faults.add(spot, format!("column {} of the expression: {}: {marked}", fault.column, fault.message));
         });
         let (expression, mut variables) = (expression.ok()?, Vec::new());
-        for path in expression.paths() {
+        for (place_in_source, path) in expression.paths().iter().enumerate() {
             let Some(head) = path.first() else { continue };
-            match self.root(head, path.get(1).map(String::as_str)) {
+            // No row may ever take that side of a `? :`, so a missing output is left to fail the rows that do.
+            let is_spared = place_in_source > 0 && head != "state" && source.contains(" ? ");
+            match self.root(head, path.get(1).map(String::as_str).filter(|_| !is_spared)) {
                 Ok(root) if variables.iter().all(|(name, _)| name != head) => variables.push((head.clone(), root)),
                 Ok(_) => {}
                 Err(fault) => {

@@ -80,6 +80,8 @@ pub enum Kind {
         ports: Vec<String>,
         has_primary: bool,
         goes_on: bool,
+        /// The one node that gives its primary dataset, and a spec that names the same columns as a task's will.
+        trial: Option<(usize, Box<PromptSpec>)>,
     },
     /// A document too. With neither field it is made from the task's rows or text.
     Dataset {

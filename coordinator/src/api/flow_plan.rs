@@ -1,5 +1,7 @@
 //! From a workflow to its plan. Every model, tool, store and dataset that a node names is found here, before any call.
 
+use std::fmt::Display;
+
 use rowcall_core::{
     Invalid, limits, names,
     plan::{Draft, bind_inputs},
@@ -27,6 +29,7 @@ use crate::{
 };
 
 const STATUS_COLUMN: &str = "output_status";
+const ASK_ITS_SPACE: &str = "the workflow cannot be run now: ask its space";
 
 /// What planning the nodes gathers for the run as a whole.
 struct Planning<'a> {
@@ -65,6 +68,18 @@ pub fn outline(workflow: &Workflow, spec: &WorkflowSpec, dataset: Option<&datase
     Ok(Plan { flow: Some(flow), per_row, named_columns, fields, output_columns, token: new_token(), ..Plan::default() })
 }
 
+fn at_node(node: &Node, fault: impl Display) -> Error {
+    Invalid::new("source", format!("line {}, node `{}`: {fault}", node.line, node.name)).into()
+}
+
+/// An agent's prompt must fit its primary dataset, where that is known before the run.
+fn check_columns(node: &Node, plans: &[Plan]) -> std::result::Result<(), Invalid> {
+    let Kind::Agent { trial: Some((source, spec)), .. } = &node.kind else { return Ok(()) };
+    let outputs: Value = serde_json::from_str(&plans[*source].fixed_outputs).unwrap_or_default();
+    let columns = serde_json::from_value::<Vec<String>>(outputs["dataset"]["columns"].clone());
+    columns.map_or(Ok(()), |columns| Draft::new(spec, Some(&columns)).map(drop))
+}
+
 impl Api {
     /// `spec` has its source. With no `label`, the run goes by the name in that.
     pub(super) async fn propose_workflow(
@@ -88,11 +103,17 @@ impl Api {
         for (index, node) in workflow.nodes().iter().enumerate().rev() {
             let planned = self.plan_node(node, &nodes, &mut planning).await.map_err(|error| match error {
                 Error::Store(_) => error,
-                _ if scope.is_sealed => Error::WrongState("the workflow cannot be run now: ask its space".to_owned()),
-                error => Invalid::new("source", format!("line {}, node `{}`: {error}", node.line, node.name)).into(),
+                _ if scope.is_sealed => Error::WrongState(ASK_ITS_SPACE.to_owned()),
+                error => at_node(node, error),
             })?;
             let token = if planned.has_tools() { plan.token.clone() } else { String::new() };
             nodes[index] = Plan { token, is_for_a_row: scope.is_for_a_row, ..planned };
+        }
+        for node in workflow.nodes() {
+            check_columns(node, &nodes).map_err(|fault| match scope.is_sealed {
+                true => Error::WrongState(ASK_ITS_SPACE.to_owned()),
+                false => at_node(node, fault),
+            })?;
         }
         let given: Value = serde_json::from_str(&spec.given).unwrap_or_default();
         let names = workflow.nodes().iter().map(|node| node.name.as_str());
@@ -158,7 +179,7 @@ impl Api {
                 planning.has_tools = true;
                 of_tool(self.embedding_tool(&scope.home, store, Task::Rag).await?)
             }
-            Kind::Agent { spec, preset, ports, has_primary, goes_on } => {
+            Kind::Agent { spec, preset, ports, has_primary, goes_on, .. } => {
                 let spec = self.with_preset(scope, spec, preset.as_deref()).await?;
                 targets::resolve(&spec, config, &scope.home)?;
                 let port = |(place, name): (usize, &String)| Port {

@@ -128,6 +128,7 @@ impl Api {
                 "{failed} of the {rows} rows of {id} failed, the last with: {reason}"
             )));
         }
+        let counts = [("failed", progress.failed), ("truncated", progress.truncated)];
         let mut messages = self.clone().output(run, 0).boxed();
         let first = messages.try_next().await?.unwrap_or_default();
         let columns = Columns { names: first.columns, types: first.column_types };
@@ -135,6 +136,7 @@ impl Api {
             .keep(context, Table { columns, rows: messages.map_ok(|it| it.rows).boxed(), read_as: String::new() })
             .await?;
         dataset["run"] = id.into();
+        counts.into_iter().for_each(|(name, rows)| dataset[name] = rows.into());
         Ok(Done::Text(json!({"dataset": dataset}).to_string()))
     }
 
@@ -147,6 +149,10 @@ impl Api {
             return Ok(json!({"text": self.inline(&dataset).await?}));
         };
         let (has_rows, mut shown) = (run.rows > 1, String::new());
+        let failures = match run.progress.failed {
+            0 => String::new(),
+            failed => format!("{failed} of {} rows failed, the last with: {}", run.rows, run.progress.last_failure),
+        };
         let mut messages = self.clone().steps(run, ExportStepsRequest::default()).boxed();
         while let Some(message) = messages.try_next().await? {
             for steps in message.steps.chunk_by(|a, b| a.row == b.row) {
@@ -166,6 +172,6 @@ impl Api {
                 )));
             }
         }
-        Ok(json!({"text": shown.trim_end()}))
+        Ok(json!({"text": (shown + &failures).trim_end()}))
     }
 }

@@ -61,7 +61,7 @@ impl Api {
             charged_microcredits: run.progress.all_charged(),
             held_microcredits: run.held + if is_going { run.progress.nested_held } else { 0 },
             budget_microcredits: run.budget,
-            unconfirmed_calls: run.progress.unconfirmed,
+            unconfirmed_calls: run.progress.unconfirmed + run.progress.nested_unconfirmed,
             pause_cause: run.standing.cause.into(),
             reason,
             last_failure: if run.progress.failed > 0 { run.progress.last_failure } else { String::new() },

@@ -114,7 +114,8 @@ impl Api {
         Ok(Dataset { read_as, ..stored.dataset })
     }
 
-    /// With an `owner`, the dataset is kept for as long as that is.
+    /// With an `owner`, the dataset is kept for as long as that run is, and only its id leads to it: it may hold the
+    /// input of another space's run.
     pub(super) async fn store_table(
         &self,
         space: &str,
@@ -159,6 +160,7 @@ impl Api {
             }
         }
         chunker.close_chunk();
+        owner.iter().for_each(|run| chunker.hash.update(run.to_be_bytes()));
         let fingerprint = chunker.hash.finalize();
 
         let mut locked = spaces::lock(store, space).await?;
@@ -175,7 +177,7 @@ impl Api {
         }
         if datasets::find(&mut locked.db, space, &fingerprint).await?.is_none() {
             datasets::append(&mut locked.db, id, chunker.full).await?;
-            datasets::reveal(&mut locked, id, &fingerprint, chunker.rows, chunker.documents).await?;
+            datasets::reveal(&mut locked, id, &fingerprint, chunker.rows, chunker.documents, owner.is_none()).await?;
         }
         let stored =
             datasets::find(&mut locked.db, space, &fingerprint).await?.ok_or(store::Error::Missing("the upload"))?;

@@ -190,7 +190,7 @@ impl Run {
         let waiting: Vec<i64> =
             self.jobs.range(keys(row, row)).filter(|(_, job)| !job.is_leased()).map(|(&key, _)| key).collect();
         for key in waiting {
-            self.withdraw(key).into_iter().for_each(|mut job| self.close_doubts(&mut job));
+            self.withdraw(key).into_iter().for_each(|mut job| self.close(&mut job));
             self.unsaved.touch(row);
         }
         let is_over = self.jobs.range(keys(row, row)).next().is_none();

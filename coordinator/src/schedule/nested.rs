@@ -14,16 +14,29 @@ use crate::store::runs::Standing;
 impl Schedule<'_> {
     /// Brings each root's sums up to date. A root is not at rest, and so stays here, while any of its runs has a lease.
     pub(super) fn count_nested(&mut self) {
-        let mut sums: HashMap<i64, (i64, i64, i64)> = HashMap::new();
+        let mut sums: HashMap<i64, [i64; 4]> = HashMap::new();
         for run in self.runs.values_mut().filter(|run| run.root != run.id) {
-            let charged = run.progress.charged - std::mem::replace(&mut run.charged_to_root, run.progress.charged);
-            let sum = sums.entry(run.root).or_default();
-            *sum = (sum.0 + charged, sum.1 + run.held, sum.2 + run.leased);
+            let now = (run.progress.charged, run.progress.unconfirmed);
+            let before = std::mem::replace(&mut run.counted_by_root, now);
+            let parts = [now.0 - before.0, now.1 - before.1, run.held, run.leased];
+            sums.entry(run.root).or_default().iter_mut().zip(parts).for_each(|(sum, part)| *sum += part);
         }
         for run in self.runs.values_mut() {
-            let (charged, held, leased) = sums.get(&run.id).copied().unwrap_or_default();
+            let [charged, unconfirmed, held, leased] = sums.get(&run.id).copied().unwrap_or_default();
             run.progress.nested_charged += charged;
+            run.progress.nested_unconfirmed += unconfirmed;
             (run.progress.nested_held, run.nested_leased) = (held, leased);
+        }
+    }
+
+    /// Pauses the runs of rows that have failed, with those inside them. A retry sets them going again.
+    pub(super) fn pause_abandoned(&mut self) {
+        let mut ids: Vec<i64> = self.runs.values_mut().flat_map(|run| std::mem::take(&mut run.abandoned)).collect();
+        while let Some(id) = ids.pop() {
+            if let Some(run) = self.runs.get_mut(&id).filter(|run| run.is_running()) {
+                run.verdict = Some(Standing::paused(PauseCause::Asked, "the row that it is a part of has failed"));
+                ids.extend(run.awaiting.iter().map(|key| run.jobs[key].stored.child));
+            }
         }
     }
 

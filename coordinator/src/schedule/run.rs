@@ -61,8 +61,8 @@ pub struct Run {
     pub(super) leased: i64,
     /// By the runs that it has started.
     pub(super) nested_leased: i64,
-    /// How much of its charges its root has counted.
-    pub(super) charged_to_root: i64,
+    /// How much of its charges, and how many of its unconfirmed calls, its root has counted.
+    pub(super) counted_by_root: (i64, i64),
 
     /// By key. Each is leased, or is ready at its station, or is in exactly one of the next four.
     pub(super) jobs: BTreeMap<i64, Job>,
@@ -73,6 +73,8 @@ pub struct Run {
     pub(super) parked: BTreeSet<(i64, i64)>,
     /// For a run that they have started.
     pub(super) awaiting: Vec<i64>,
+    /// Runs that its jobs have started and no longer wait for.
+    pub(super) abandoned: Vec<i64>,
 
     pub(super) backlog: Backlog,
     pub(super) unsaved: Unsaved,
@@ -113,12 +115,13 @@ impl Run {
             held: 0,
             leased: 0,
             nested_leased: 0,
-            charged_to_root: stored.progress.charged,
+            counted_by_root: (stored.progress.charged, stored.progress.unconfirmed),
             jobs: BTreeMap::new(),
             calling: BTreeMap::new(),
             suspects: VecDeque::new(),
             parked: BTreeSet::new(),
             awaiting: Vec::new(),
+            abandoned: Vec::new(),
             backlog: Backlog::after(stored.progress.started_through),
             unsaved: Unsaved::since(&stored),
             space: stored.space,
@@ -189,9 +192,15 @@ impl Run {
         Some(job)
     }
 
+    /// For a job that is about to be forgotten.
+    pub(super) fn close(&mut self, job: &mut Job) {
+        self.close_doubts(job);
+        self.abandoned.extend(Some(job.stored.child).filter(|&child| child != 0));
+    }
+
     /// Ends a job that nobody holds. A prompt's row ends with it, and a workflow's goes on at the next `advance`.
     pub(super) fn finish(&mut self, mut job: Job, failure: Option<String>) {
-        self.close_doubts(&mut job);
+        self.close(&mut job);
         match &mut self.flow {
             Some(flow) => flow.ended.push_back((job, failure)),
             None => self.end(output::result(job.stored.row, job.steps, failure)),

@@ -9,6 +9,9 @@ use rowcall_proto::{
 use super::{Db, Error, Result, spaces::Locked, with_values};
 use crate::{clock, ids};
 
+/// In place of a serial.
+const UNLISTED: i64 = -1;
+
 pub struct Stored {
     pub id: i64,
     pub serial: i64,
@@ -71,8 +74,12 @@ pub async fn find(db: &mut Db, space: &str, fingerprint: &[u8]) -> Result<Option
 }
 
 pub async fn list(db: &mut Db, space: &str, before: i64, count: i64) -> Result<Vec<Stored>> {
-    let query =
-        select!(datasets_where!("space = $1 AND serial < $2 ORDER BY serial DESC LIMIT $3"), space, before, count);
+    let query = select!(
+        datasets_where!("space = $1 AND serial >= 0 AND serial < $2 ORDER BY serial DESC LIMIT $3"),
+        space,
+        before,
+        count
+    );
     query.fetch_all(db).await?.into_iter().map(stored).collect()
 }
 
@@ -100,9 +107,17 @@ pub async fn append(db: &mut Db, id: i64, chunks: Vec<Chunk>) -> Result<()> {
     Ok(())
 }
 
-pub async fn reveal(locked: &mut Locked, id: i64, fingerprint: &[u8], rows: i64, documents: i64) -> Result<()> {
+pub async fn reveal(
+    locked: &mut Locked,
+    id: i64,
+    fingerprint: &[u8],
+    rows: i64,
+    documents: i64,
+    is_listed: bool,
+) -> Result<()> {
+    let serial = if is_listed { locked.serial } else { UNLISTED };
     let text = "UPDATE datasets SET fingerprint = $1, row_count = $2, document_count = $3, serial = $4 WHERE id = $5";
-    sql!(text, fingerprint, rows, documents, locked.serial, id).execute(&mut *locked.db).await?;
+    sql!(text, fingerprint, rows, documents, serial, id).execute(&mut *locked.db).await?;
     Ok(())
 }
 

@@ -39,7 +39,9 @@ impl Kit {
         };
         let too_large = || format!("its output is larger than the limit of {}", limits::mib(limits::OUTPUT_BYTES));
         let told = told.and_then(|text| if text.len() > limits::OUTPUT_BYTES { Err(too_large()) } else { Ok(text) });
-        Ok(Step { charged_microcredits: tool.price, ..Step::of_tool(call.call, &tool.name, told) })
+        let outputs = told.as_deref().ok().filter(|_| task == Task::Agent).and_then(|it| it.parse::<Value>().ok());
+        let truncated = outputs.is_some_and(|outputs| outputs["dataset"]["truncated"] != 0);
+        Ok(Step { charged_microcredits: tool.price, truncated, ..Step::of_tool(call.call, &tool.name, told) })
     }
 
     async fn python_node(

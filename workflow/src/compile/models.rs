@@ -115,6 +115,10 @@ impl Binder<'_> {
             ports: ports.iter().map(|(port, _)| port.clone()).collect(),
             has_primary,
             goes_on: agent.on_error == Some(OnError::Continue),
+            trial: match ports.first().map(|(_, links)| &links[..]) {
+                Some([link]) if has_primary => Some((link.from, Box::new(child))),
+                _ => None,
+            },
         };
         (kind, Op::Agent { prompt, system, ports })
     }
