@@ -68,7 +68,7 @@ impl Bought {
             let measure = (measure.calls == 0).then_some(&mut measure);
             push_answers(store, plan, (source, run), &sieve, &mut sorter, measure).await?;
         }
-        Ok(Self { answers: pair(by_place(sorter.finish()?)?)?, measure })
+        Ok(Self { answers: pair(by_place(sorter.finish()?)?, plan.flow.is_some())?, measure })
     }
 
     /// The next row that has any, with its answers.
@@ -190,8 +190,9 @@ fn by_place(mut entries: Sorted) -> Result<Sorted> {
     sorter.finish()
 }
 
-/// Gives each new row the answers at its request and place, each from the latest run that has it.
-fn pair(mut entries: Sorted) -> Result<Sorted> {
+/// Gives each new row the answers at its request and place, each from the latest run that has it. A workflow's
+/// steps build on each other, and so all come from one run.
+fn pair(mut entries: Sorted, is_workflow: bool) -> Result<Sorted> {
     let (mut sorter, mut current, mut answers) = (Sorter::new(), None, Steps::default());
     while let Some((found, value)) = entries.next()? {
         let (request, rest) = parts(found);
@@ -199,7 +200,9 @@ fn pair(mut entries: Sorted) -> Result<Sorted> {
             answers.steps.clear();
         }
         if rest as u8 != NEW {
-            answers.steps.extend(Steps::decode(value)?.steps.into_iter().skip(answers.steps.len()));
+            if !is_workflow || answers.steps.is_empty() {
+                answers.steps.extend(Steps::decode(value)?.steps.into_iter().skip(answers.steps.len()));
+            }
         } else if !answers.steps.is_empty() {
             sorter.push(value, &answers.encode_to_vec())?;
         }

@@ -155,7 +155,7 @@ pub fn of_workflow<'a>(
             model.worst_case_microcredits.saturating_add(task).saturating_mul(most_runs.try_into().unwrap_or(i64::MAX));
         row.worst_case_microcredits = row.worst_case_microcredits.saturating_add(worst);
     }
-    let mean = |run: &Progress| run.all_charged() as f64 / (run.answered_rows() + run.failed) as f64;
+    let mean = |run: &Progress| run.all_charged() as f64 / (run.answered_rows() + run.failed - run.reused) as f64;
     Estimate {
         rows,
         calls: row.calls.saturating_mul(rows),

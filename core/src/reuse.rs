@@ -7,6 +7,8 @@ use rowcall_proto::{
 };
 use sha2::{Digest, Sha256};
 
+use crate::tools::tasks::Task;
+
 fn hash(plan: Plan) -> Sha256 {
     Sha256::new_with_prefix(content(plan).encode_length_delimited_to_vec())
 }
@@ -52,11 +54,19 @@ pub fn request(cells: &[String]) -> u128 {
     u128::from_be_bytes(std::array::from_fn(|index| hash[index]))
 }
 
+/// Whether a row's answers depend on its cells alone. With tools the world has moved on, and a dataset that a node has
+/// made belongs to its run.
+pub fn is_possible(plan: &Plan) -> bool {
+    plan.nodes().iter().flat_map(|node| &node.tools).all(|tool| Task::of(tool) == Some(Task::SetState))
+}
+
 /// The answers among one row's steps in an `earlier` run that `plan` may take over: no failures, and none from a
-/// model that it would not have asked. An agent takes none, since the world has moved on.
+/// model that it would not have asked. A workflow takes all of them, and goes on as a retry of the row would.
 pub fn answers(plan: &Plan, earlier: &Plan, steps: Vec<Step>) -> Vec<Step> {
-    if plan.has_tools() {
+    if !is_possible(plan) {
         return Vec::new();
+    } else if plan.flow.is_some() {
+        return steps.into_iter().map(|step| Step { charged_microcredits: 0, reused: true, ..step }).collect();
     }
     let take_over = |step: Step| {
         let theirs = earlier.targets.iter().find(|target| step.model.is_empty() || target.model == step.model)?;

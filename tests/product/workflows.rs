@@ -10,6 +10,7 @@ use crate::{BackEnd, column, example, gated_echo, project, slow_echo};
 
 on_every_back_end!(
     a_loop_runs_once_and_for_each_row,
+    a_new_run_buys_only_the_rows_that_no_earlier_one_has,
     branches_run_together_and_join_once,
     a_cancel_in_a_loop_starts_no_later_node
 );
@@ -50,6 +51,28 @@ nodes:
   end: {type: end, output: {answer: "{{join.result}}"}}
 edges: [start -> left, start -> right, left -> join, right -> join, join -> end]
 "#;
+
+fn a_new_run_buys_only_the_rows_that_no_earlier_one_has(back_end: BackEnd) {
+    let provider = Provider::echo();
+    let (project, _servers) = back_end.project(&provider, 300, "");
+    project.write("flow.yaml", REFINE);
+    let line = format!("{ROWS} --message {{{{text}}}}");
+    let run = |flags: &str| {
+        let end = project.run(&format!("{line} {flags}")).exits(0).json();
+        (end["credits"].as_i64().unwrap(), end["reused"].as_i64().unwrap())
+    };
+    assert_eq!(run("--sample 20"), (60, 0));
+    // It stops in the middle of a row, whose finished step is taken over too.
+    project.run(&format!("{line} --budget 31")).exits(3);
+    project.edit("in.csv", "row 299", "edited");
+    assert_eq!(run(""), (900 - 91, 30));
+    let mut table = project.table("out.csv");
+    project.edit("in.csv", "row 298", "changed");
+    assert_eq!(run("--budget 3"), (3, 299));
+    table[298] = ["298", "changed", "echo: Round 2: changed", "3", "ok"].map(str::to_owned).into();
+    assert_eq!((project.table("out.csv"), provider.count(), check_books(&project)), (table, 903, 903.0));
+    assert_eq!(run("--fresh"), (900, 0));
+}
 
 fn a_loop_runs_once_and_for_each_row(back_end: BackEnd) {
     let provider = Provider::echo();

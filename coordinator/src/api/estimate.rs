@@ -30,7 +30,8 @@ impl Api {
         if let Some(flow) = &plan.flow {
             let workflow = workflows::parse(&flow.source, &flow.node, &flow.given)?;
             let nodes = flow.nodes.iter().zip(workflow.nodes().iter().map(|node| node.most_runs));
-            let measured = sources.iter().map(|run| &run.progress).find(|progress| progress.answered_rows() > 0);
+            let measured =
+                sources.iter().map(|run| &run.progress).find(|progress| progress.answered_rows() > progress.reused);
             return Ok(estimate::of_workflow(nodes, rows, measured));
         }
         let mut bought = Bought::find(store, plan, dataset, rows, &sources).await?;

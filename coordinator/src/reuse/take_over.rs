@@ -64,7 +64,8 @@ async fn write(store: &Store, plan: &Plan, run: &runs::Stored, rows: BTreeMap<i6
         let added = added.entry(page).or_default();
         added.stepped |= bit;
         // A failed row keeps its result until it is retried, and then needs no call.
-        if job::answers_left(plan, &all) == 0 && before.ended & bit == 0 {
+        // A workflow's row gets its result when the dispatcher replays its steps.
+        if plan.flow.is_none() && job::answers_left(plan, &all) == 0 && before.ended & bit == 0 {
             let result = output::result(row, all, None);
             added.ended |= bit;
             progress.reused += 1;

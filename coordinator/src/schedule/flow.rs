@@ -51,6 +51,8 @@ struct OpenRow {
     /// By node, how often it has ended well.
     rounds: HashMap<usize, u32>,
     is_truncated: bool,
+    /// All its steps so far were taken over from an earlier run.
+    is_reused: bool,
     files: Vec<SavedFile>,
 }
 
@@ -130,8 +132,9 @@ impl Run {
                 return Vec::new();
             }
         };
-        let mut open =
-            OpenRow { row, machine, outcome: None, rounds: HashMap::new(), is_truncated: false, files: Vec::new() };
+        let is_reused = whole.steps.last().is_some_and(|step| step.reused);
+        let (outcome, rounds, is_truncated, files) = Default::default();
+        let mut open = OpenRow { row, machine, outcome, rounds, is_truncated, is_reused, files };
         let started = self.act(&workflow, &mut open, actions, whole.steps.is_empty());
         let mut jobs: BTreeMap<usize, Job> = started.into_iter().map(|job| (job.node.index, job)).collect();
         for step in whole.steps {
@@ -162,6 +165,7 @@ impl Run {
                     continue;
                 };
                 self.unsaved.touch(open.row);
+                open.is_reused = false;
                 let started = match failure {
                     // A retry finds its steps, and goes on from them.
                     _ if open.outcome.is_some() => Vec::new(),
@@ -195,6 +199,7 @@ impl Run {
         }
         let is_over = self.jobs.range(keys(row, row)).next().is_none();
         let Some(open) = self.flow.as_mut().filter(|_| is_over).and_then(|flow| flow.rows.remove(&row)) else { return };
+        self.progress.reused += i64::from(open.is_reused && matches!(open.outcome, Some(Ok(_))));
         let is_sealed = self.progress.is_sealed;
         let result = RowResult { row, files: if is_sealed { Vec::new() } else { open.files }, ..RowResult::default() };
         match open.outcome.unwrap_or(Ok(String::new())) {

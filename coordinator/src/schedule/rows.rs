@@ -150,7 +150,7 @@ impl Run {
         let (open, progress) =
             (self.flow.as_ref().map_or(self.jobs.len(), |flow| flow.open_rows()) as i64, &self.progress);
         // The open rows' charges count too, which errs on the safe side.
-        let by_row = match progress.answered_rows() + progress.failed {
+        let by_row = match progress.answered_rows() + progress.failed - progress.reused {
             0 => self.first_charge.max(progress.all_charged() / open.max(1) * 3 / 2),
             ended => self.usual_charge.max(progress.all_charged() / ended),
         };
