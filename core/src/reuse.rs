@@ -16,8 +16,8 @@ fn hash(plan: Plan) -> Sha256 {
 fn content(plan: Plan) -> Plan {
     // A new price does not make the answers any different.
     let targets = plan.targets.into_iter().map(|target| Target { price: None, ..target }).collect();
-    // Nor does a server's new wording, or a default tool that was set up while the run was paused. A new run for
-    // those would repeat what the earlier one has written.
+    // Nor does a server's new wording, a default tool that was set up while the run was paused, or a new limit of
+    // turns. A new run for those would repeat what the earlier one has written.
     let named = plan.tools.into_iter().filter(|tool| !tool.is_implied);
     let tool = |Tool { source, original, custom, vector_store, .. }| Tool {
         source,
@@ -31,7 +31,7 @@ fn content(plan: Plan) -> Plan {
         nodes: flow.nodes.into_iter().map(content).collect(),
         ..flow
     });
-    Plan { targets, tools: named.map(tool).collect(), token: String::new(), flow, ..plan }
+    Plan { targets, tools: named.map(tool).collect(), token: String::new(), max_turns: 0, flow, ..plan }
 }
 
 /// Equal for the same run. `dataset` is the fingerprint of its input.

@@ -83,6 +83,17 @@ fn calls_that_cannot_be_made_go_back_to_the_model_and_cost_nothing() {
 
 /// Case 24.
 #[test]
+fn a_higher_turn_limit_goes_on_with_the_same_run() {
+    let provider = Provider::start(|call| if call.rounds < 5 { time(call) } else { Reply::text("at last") });
+    let project = project(&provider, 1, "");
+    project.write_job(&format!("{CLOCK}\nmax_turns: 2"));
+    project.run(RUN).exits(1);
+    project.edit("job.yaml", "max_turns: 2", "max_turns: 9");
+    project.run(RUN).exits(0).says("Retrying");
+    assert_eq!(provider.calls().iter().map(|call| call.rounds).collect::<Vec<_>>(), [0, 1, 1, 2, 3, 4, 5]);
+}
+
+#[test]
 fn the_turn_limit_ends_a_row_and_a_retry_goes_on_from_there() {
     let provider = Provider::start(|call| if call.rounds < 5 { time(call) } else { Reply::text("at last") });
     let project = project(&provider, 1, "");
@@ -91,10 +102,7 @@ fn the_turn_limit_ends_a_row_and_a_retry_goes_on_from_there() {
     let status = column(&project, "out.csv", "output_response_status").remove(0);
     assert_eq!(
         (status.as_str(), provider.count()),
-        (
-            "failed: the model was still calling tools at the limit of 4 turns (max_turns): a retry gives it as many again, and a higher limit starts the run anew",
-            4
-        )
+        ("failed: the model was still calling tools at the limit of 4 turns (max_turns)", 4)
     );
     project.run(RUN).exits(0).says("Retrying");
     assert_eq!(provider.calls().iter().map(|call| call.rounds).collect::<Vec<_>>(), [0, 1, 2, 3, 3, 4, 5]);

@@ -127,9 +127,7 @@ impl Job {
             };
             let turns = conversation::turns(&self.work.steps) as i32 + 1;
             if !step.tool_calls.is_empty() && step.failure.is_empty() && turns >= plan.max_turns {
-                step.failure = format!(
-                    "the model was still calling tools at the limit of {turns} turns (max_turns): a retry gives it as many again, and a higher limit starts the run anew"
-                );
+                step.failure = format!("the model was still calling tools at the limit of {turns} turns (max_turns)");
             }
             step.duration_microseconds = started.elapsed().as_micros() as i64;
             step.charged_microcredits = credits::cost(&model.target.price.unwrap_or_default(), &step).min(worst);

@@ -1,6 +1,6 @@
 //! Limits on a workflow and on one row of it. `docs/workflows.md` states each of them.
 
-pub const FILE_BYTES: usize = 16 << 20;
+pub const FILE_BYTES: usize = rowcall_core::limits::WORKFLOW_BYTES;
 pub const NODES: usize = 1_000;
 pub const EDGES: usize = 10_000;
 /// Cases, and keys under `set`, over all nodes.

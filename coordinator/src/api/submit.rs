@@ -94,7 +94,11 @@ impl Api {
             Disposition::Started => return Ok(None),
             Disposition::Reused => {}
             _ => {
-                self.check_providers(&runs::plan(&mut locked.db, run.id).await?)?;
+                let (plan, max_turns) = (runs::plan(&mut locked.db, run.id).await?, proposal.plan.max_turns);
+                self.check_providers(&plan)?;
+                if plan.max_turns != max_turns && run.is_at_rest() {
+                    runs::set_plan(locked, run.id, &Plan { max_turns, ..plan }).await?;
+                }
                 run.retry |= disposition == Disposition::Retried;
                 run.priority = request.priority.unwrap_or(run.priority);
                 self.set_going(&mut run, request.budget_microcredits)?;

@@ -159,6 +159,12 @@ pub async fn plan(db: &mut Db, id: i64) -> Result<Plan> {
     Ok(Plan::decode(&*encoded)?)
 }
 
+/// Only for a run at rest: a dispatcher reads the plan once.
+pub async fn set_plan(locked: &mut Locked, id: i64, plan: &Plan) -> Result<()> {
+    sql!("UPDATE plans SET plan = $1 WHERE run = $2", plan.encode_to_vec(), id).execute(&mut *locked.db).await?;
+    Ok(())
+}
+
 /// The run stays hidden until `reveal`.
 pub async fn insert(
     locked: &mut Locked,
