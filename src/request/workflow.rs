@@ -20,9 +20,10 @@ pub fn check(path: &Path, parsed: Result<Workflow, Vec<Fault>>) -> Result<Workfl
 /// The dataset of each node that has a `file`.
 pub fn files_of(path: &Path, source: &str) -> Result<Vec<(String, Input)>> {
     let (folder, mut inputs) = (files::folder_of(path)?, Vec::new());
+    let outline = edit::outline(source).unwrap_or_default();
     for (node, file) in edit::files(source).into_iter().filter_map(|(node, file, _)| Some((node, file?))) {
         let file = path.parent().unwrap_or(Path::new("")).join(file);
-        let is_document = edit::outline(source).is_ok_and(|outline| outline["nodes"][&node]["type"] == "document");
+        let is_document = outline["nodes"][&node]["type"] == "document";
         let input = if is_document { Input::documents(&file) } else { Input::open(&file, &args::Read::default()) };
         let mut input = input.with_context(|| format!("node `{node}`"))?;
         input.documents = Some(Documents::find(&mut input, Some(&folder))?);

@@ -18,7 +18,7 @@ use crate::store::runs::Standing;
 
 /// Rows in a row that must go wrong alike before a run stops starting new ones. It doubles with each pause, so
 /// that a run whose rows really are bad gets past them in the end.
-pub(super) const STREAK_TO_STOP: u32 = 50;
+const STREAK_TO_STOP: u32 = 50;
 /// Milliseconds before a forbidden call is made again.
 const FORBIDDEN_WAIT: i64 = 500;
 
@@ -151,8 +151,12 @@ impl Run {
     /// Whether so many rows have gone wrong alike that starting more would only fail more. Rows that are at fault
     /// themselves count only until one has been answered: after that, the spec is known to work.
     pub(super) fn is_failing(&self) -> bool {
-        let is_long = self.streak.rows >= STREAK_TO_STOP << self.progress.failure_pauses.min(20);
+        let is_long = self.streak.rows >= self.streak_to_stop();
         is_long && (self.streak.kind.is_none() || !self.has_answers())
+    }
+
+    pub(super) fn streak_to_stop(&self) -> u32 {
+        STREAK_TO_STOP << self.progress.failure_pauses.min(20)
     }
 
     pub(super) fn has_answers(&self) -> bool {

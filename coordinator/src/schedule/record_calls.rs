@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use rowcall_core::{conversation, one_line, retry, tools::kind};
 use rowcall_proto::{
-    internal::{Effect, Ending, Outcome, Report},
+    internal::{Ending, Outcome, Report},
     v1::{PauseCause, Step, ToolKind},
 };
 
@@ -14,7 +14,6 @@ use super::{
     job::{Call, Job},
     model::Model,
     node::Node,
-    record::STREAK_TO_STOP,
     run::Run,
 };
 use crate::store::runs::Standing;
@@ -107,11 +106,10 @@ impl Run {
         tool.count_setback(&call.ticket, setback, now);
         self.waits.tool_setback = format!("{} (tool `{name}`)", tool.last_setback());
         let is_doubted = job.stored.doubts & conversation::bit(call.index) != 0;
-        let is_read = job.node.plan.tools[call.tool].effect() == Effect::Reads;
         let may_repeat = match setback.outcome() {
             _ if is_doubted => job.may_repeat(call.tool, now),
-            // It would take as long again.
-            Outcome::TimedOut => !is_read || job.node.plan.tools[call.tool].embedder.is_some(),
+            // A write that timed out is in doubt, and a read would take as long again.
+            Outcome::TimedOut => job.node.plan.tools[call.tool].embedder.is_some(),
             _ => true,
         };
         let next = if may_repeat { retry::next_try(&mut job.stored, setback, 0) } else { Err(setback.reason.clone()) };
@@ -142,12 +140,13 @@ impl Run {
 
     /// An error may well be the right answer, but not if a service gives an agent nothing else.
     fn count_answer(&mut self, node: &Node, tool: usize, step: &Step) {
+        let errors_to_stop = self.streak_to_stop();
         let (health, tool) = (&mut self.stations[node.index].health[tool], &node.plan.tools[tool]);
         let is_error = step.tool_result.as_ref().is_some_and(|result| result.is_error);
         health.failures = 0;
         health.errors += u32::from(is_error);
         health.has_worked |= !is_error || !node.has_model() || kind(&tool.source) == ToolKind::Dataset;
-        if !health.has_worked && health.errors == STREAK_TO_STOP << self.progress.failure_pauses.min(20) {
+        if !health.has_worked && health.errors == errors_to_stop {
             self.progress.failure_pauses += 1;
             let reason = format!("the tool `{}` has answered only with errors: {}", tool.name, one_line(&step.text));
             self.verdict = Some(Standing::paused(PauseCause::Provider, reason));
