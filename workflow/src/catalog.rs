@@ -5,13 +5,13 @@ use std::sync::LazyLock;
 use schemars::{JsonSchema, generate::SchemaSettings};
 use serde_json::{Map, Value, json};
 
-use crate::{limits, settings};
+use crate::{canvas, limits, settings};
 
 #[derive(Clone, Debug)]
 pub struct NodeType {
     pub name: &'static str,
     pub description: &'static str,
-    /// Of the node's settings, with no references.
+    /// Of the node's settings, with no references, and with what a canvas needs under `x-` keys.
     pub schema: Value,
     /// The ports that an edge can lead to. `input` needs no naming.
     pub inputs: Vec<&'static str>,
@@ -19,6 +19,13 @@ pub struct NodeType {
     pub handles: Vec<&'static str>,
     /// Without those that the node's settings add.
     pub outputs: Vec<&'static str>,
+}
+
+impl NodeType {
+    /// `schema` without its `x-` keys, for editors and for models, whose every token is paid for.
+    pub fn plain_schema(&self) -> Value {
+        canvas::without_annotations(self.schema.clone())
+    }
 }
 
 /// In the order of `TYPES`.
@@ -66,7 +73,7 @@ static TYPES: LazyLock<Vec<(Role, NodeType)>> = LazyLock::new(|| {
         let words = |list: &'static str| list.split_whitespace().collect();
         let (inputs, handles, outputs) = (words(inputs), words(handles), words(outputs));
         let schema = node_schema(name, description, parts);
-        (role, NodeType { name, description, schema, inputs, handles, outputs })
+        (role, canvas::annotate(role, NodeType { name, description, schema, inputs, handles, outputs }))
     };
     let (model, chat) = (of::<Model>, of::<Chat>);
     #[rustfmt::skip]
@@ -138,7 +145,7 @@ pub fn node_types() -> Vec<NodeType> {
 
 pub fn json_schema() -> Value {
     let mut schema = FILE.clone();
-    let nodes: Vec<_> = TYPES.iter().map(|(_, about)| &about.schema).collect();
+    let nodes: Vec<_> = TYPES.iter().map(|(_, about)| about.plain_schema()).collect();
     schema["title"] = "Rowcall workflow".into();
     schema["properties"]["nodes"] = json!({
         "description": "By name.",

@@ -8,6 +8,7 @@ use crate::{
     catalog::Role,
     draft::{Draft, Written},
     fault::{Faults, Spot, Stops},
+    payload::{self, Payload},
 };
 
 /// A loop's handles, by index.
@@ -22,6 +23,18 @@ pub(crate) enum Port {
     Tools,
     /// By its index among the node's dataset ports.
     Dataset(usize),
+}
+
+impl Port {
+    /// One of a type's `inputs`.
+    pub fn named(name: &str) -> Self {
+        match name {
+            "next" => Self::Next,
+            "tools" => Self::Tools,
+            "dataset" => Self::Dataset(0),
+            _ => Self::Input,
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -153,42 +166,34 @@ fn enter(from: &Written<'_>, output: Option<&str>, to: &Written<'_>, named: Opti
         return Err(format!("no edge can lead to `{name}`, which is a {}", role.about().name));
     }
     let fixed = role.about().inputs.iter().copied().filter(|port| *port != "dataset");
-    let is_tools = from.is(Role::ToolList);
-    let is_dataset = from.role.is_some_and(Role::gives_dataset) && output != Some("result");
+    let gives = from.role.map_or(&[Payload::Value][..], |role| payload::given(role, output));
     let port = match named {
         Some(named) => match (datasets.iter().position(|port| port == named), fixed.clone().find(|p| *p == named)) {
             (Some(index), _) => Port::Dataset(index),
-            (_, Some("next")) => Port::Next,
-            (_, Some("tools")) => Port::Tools,
-            (_, Some(_)) => Port::Input,
+            (_, Some(fixed)) => Port::named(fixed),
             _ => {
                 let hint =
                     names::suggest(named, "ports", datasets.iter().map(String::as_str).chain(fixed.map(|p| p as &str)));
                 return Err(format!("`{name}` has no port `{}`.{hint}", one_line(named)));
             }
         },
-        None if is_tools && role.about().inputs.contains(&"tools") => Port::Tools,
-        None if is_dataset && !datasets.is_empty() => Port::Dataset(0),
+        None if gives[0] == Payload::Tools && role.about().inputs.contains(&"tools") => Port::Tools,
+        None if gives[0] == Payload::Dataset && !datasets.is_empty() => Port::Dataset(0),
         None => Port::Input,
     };
-    let needs_value =
-        matches!(role, Role::Llm | Role::Transform | Role::Tool | Role::Rag | Role::Dataset | Role::Document);
-    let has_no_value = is_dataset && (!from.is(Role::Python) || output.is_some());
+    if from.role.is_none() || payload::taken(role, port).iter().any(|taken| gives.contains(taken)) {
+        return Ok(port);
+    }
     let takes = match port {
-        _ if from.role.is_none() => return Ok(port),
-        Port::Tools if !is_tools => "that port takes tools, from a tool_list",
-        Port::Tools => return Ok(port),
-        _ if is_tools => "only the port `tools` of an llm or an agent_prompt takes them",
-        Port::Dataset(_) if !is_dataset && !from.role.is_some_and(Role::passes_input) => "that port takes a dataset",
-        Port::Input if has_no_value && needs_value => "that node takes a value: put a text_output between them",
-        _ => return Ok(port),
+        Port::Tools => "that port takes tools, from a tool_list",
+        _ if gives[0] == Payload::Tools => "only the port `tools` of an llm or an agent_prompt takes them",
+        Port::Dataset(_) => "that port takes a dataset",
+        Port::Input | Port::Next => "that node takes a value: put a text_output between them",
     };
-    let gives = if is_tools {
-        "tools"
-    } else if is_dataset {
-        "a dataset"
-    } else {
-        "a value"
+    let gives = match gives[0] {
+        Payload::Tools => "tools",
+        Payload::Dataset => "a dataset",
+        Payload::Value => "a value",
     };
     Err(format!("`{}` gives {gives}, but {takes}", from.name))
 }

@@ -3,6 +3,7 @@
 //! A file's text becomes a `draft`, whose `edges` make a `graph`; `compile` turns each node into a `step`, and the
 //! `machine` runs the steps. Every stage goes on past a fault, so that one check reports them all.
 
+mod canvas;
 mod catalog;
 mod compile;
 mod draft;
@@ -16,6 +17,7 @@ pub mod limits;
 mod machine;
 mod outcome;
 mod part;
+mod payload;
 mod references;
 mod result;
 mod script;

@@ -19,3 +19,4 @@ pub const VALUE_BYTES: usize = rowcall_core::limits::ROW_BYTES;
 /// Values are copied and dropped by recursion, and a loop could nest one without end.
 pub const VALUE_DEPTH: usize = 100;
 pub const RAG_DOCUMENTS: u32 = 100;
+pub(crate) const DEFAULT_RAG_DOCUMENTS: u32 = 4;

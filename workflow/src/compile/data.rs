@@ -16,8 +16,6 @@ use crate::{
     template::{Shape, without_braces},
 };
 
-const DEFAULT_RAG_DOCUMENTS: u32 = 4;
-
 fn call<const N: usize>(arguments: [(&str, Shape); N]) -> Op {
     Op::Call(Shape::Map(arguments.into_iter().map(|(name, shape)| (name.to_owned(), shape)).collect()))
 }
@@ -54,7 +52,8 @@ impl Binder<'_> {
     }
 
     pub(super) fn rag(&mut self, rag: &Rag) -> (Kind, Op) {
-        let (limit, min_score) = (rag.limit.unwrap_or(DEFAULT_RAG_DOCUMENTS), rag.min_score.unwrap_or_default());
+        let (limit, min_score) =
+            (rag.limit.unwrap_or(limits::DEFAULT_RAG_DOCUMENTS), rag.min_score.unwrap_or_default());
         self.require(!rag.store.trim().is_empty(), "store", "`store` is the name of a vector store");
         let message = format!("limit must be from 1 to {}", limits::RAG_DOCUMENTS);
         self.require((1..=limits::RAG_DOCUMENTS).contains(&limit), "limit", message);
