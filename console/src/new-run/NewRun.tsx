@@ -1,0 +1,3 @@
+export default function NewRun(): null {
+  return null;
+}

@@ -1,0 +1,3 @@
+export default function RunList(): null {
+  return null;
+}

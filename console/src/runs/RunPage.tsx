@@ -1,0 +1,3 @@
+export default function RunPage(): null {
+  return null;
+}

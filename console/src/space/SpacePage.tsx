@@ -1,0 +1,3 @@
+export default function SpacePage(): null {
+  return null;
+}
