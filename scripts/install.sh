@@ -21,7 +21,7 @@ as_root() {
 }
 
 with_apt() {
-  has apt-get && { ((EUID == 0)) || has sudo; } || return
+  [[ -n $1 ]] && has apt-get && { ((EUID == 0)) || has sudo; } || return
   if [[ -z ${apt_updated:-} ]]; then
     apt_updated=yes
     as_root apt-get update -qq
@@ -33,7 +33,7 @@ with_apt() {
 
 # Unlinked, because Homebrew refuses to link both Redis and Valkey.
 with_brew() {
-  has brew && { brew list "$1" &>/dev/null || brew install --skip-link "$1"; } &&
+  [[ -n $1 ]] && has brew && { brew list "$1" &>/dev/null || brew install --skip-link "$1"; } &&
     use_folders "$(brew --prefix "$1")/bin"
 }
 
@@ -43,12 +43,13 @@ with_conda_forge() {
 }
 
 # need PROGRAM APT_PACKAGE HOMEBREW_FORMULA CONDA_FORGE_PACKAGE
+# An empty name leaves that source out.
 need() {
   has "$1" || use_folders "$tools/$4/bin"
   has "$1" && return
   echo "Looking for a package with $1" >&2
   { with_apt "$2" || with_brew "$3" || with_conda_forge "$4"; } && has "$1" && return
-  echo "Could not install $1. Put it on PATH: it is $2 in apt, $3 in Homebrew, and $4 in conda-forge," \
+  echo "Could not install $1. Put it on PATH: it is ${2:+$2 in apt, }${3:+$3 in Homebrew, }$4 in conda-forge," \
     "which this script uses if micromamba is on PATH." >&2
   return 1
 }
@@ -69,6 +70,20 @@ need_pgvector() {
   [[ -f /usr/share/postgresql/$major/extension/vector.control ]] && return
   with_apt "postgresql-$major-pgvector" && return
   has brew && { brew list pgvector &>/dev/null || brew install pgvector; }
+}
+
+need_helm() { need helm "" helm kubernetes-helm; }
+
+# Tries them all. Not from apt where that starts a service, or has Compose 1.
+need_deploy_tools() {
+  local status=0
+  need_helm || status=1
+  need kube-apiserver "" "" kubernetes-server || status=1
+  need etcd "" etcd etcd || status=1
+  need docker-compose "" docker-compose docker-compose || status=1
+  need prometheus "" prometheus prometheus || status=1
+  need tini tini "" tini || status=1
+  return $status
 }
 
 # Not put on PATH: the programs are in $venv/bin.

@@ -1,0 +1,1 @@
+../helm/rowcall/files/alerts.yaml
