@@ -9,22 +9,25 @@ use crate::{
 };
 
 pub(crate) fn annotate(role: Role, mut about: NodeType) -> NodeType {
-    let (group, new) = match role {
-        Role::Start => ("core", json!({"input": "chat"})),
-        Role::End => ("core", json!({})),
-        Role::Llm => ("core", json!({"prompt": "{{input}}"})),
-        Role::Transform => ("data", json!({"request": ""})),
-        Role::Tool => ("data", json!({"tool": ""})),
-        Role::Rag => ("data", json!({"store": ""})),
-        Role::SetState => ("data", json!({})),
-        Role::Condition => ("logic", json!({"cases": [{"name": "if", "when": "true"}]})),
-        Role::Loop => ("logic", json!({"max_iterations": 3})),
-        Role::Agent => ("agent", json!({"prompt": ""})),
-        Role::ToolList => ("agent", json!({"tools": []})),
-        Role::Python => ("agent", json!({"code": "result = input"})),
-        Role::Dataset | Role::Document | Role::TextOutput => ("agent", json!({})),
+    let (title, group, new) = match role {
+        Role::Start => ("Start", "core", json!({"input": "chat"})),
+        Role::End => ("End", "core", json!({})),
+        Role::Llm => ("LLM", "core", json!({"prompt": "{{input}}"})),
+        Role::Transform => ("Transform", "data", json!({"request": ""})),
+        Role::Tool => ("Tool", "data", json!({"tool": ""})),
+        Role::Rag => ("RAG", "data", json!({"store": ""})),
+        Role::SetState => ("Set state", "data", json!({})),
+        Role::Condition => ("Condition", "logic", json!({"cases": [{"name": "if", "when": "true"}]})),
+        Role::Loop => ("Loop", "logic", json!({"max_iterations": 3})),
+        Role::Agent => ("Agent prompt", "agent", json!({"prompt": ""})),
+        Role::ToolList => ("Tool list", "agent", json!({"tools": []})),
+        Role::Python => ("Python", "agent", json!({"code": "result = input"})),
+        Role::Dataset => ("Dataset", "agent", json!({})),
+        Role::Document => ("Document", "agent", json!({})),
+        Role::TextOutput => ("Text output", "agent", json!({})),
     };
     let schema = &mut about.schema;
+    schema["x-title"] = title.into();
     schema["x-group"] = group.into();
     schema["x-new"] = new;
     schema["x-gives"] = json!(payload::given(role, None));
