@@ -1,6 +1,7 @@
 //! What users type.
 
 mod saved;
+mod servers;
 
 use std::{path::PathBuf, time::Duration};
 
@@ -8,7 +9,10 @@ use clap::{Parser, Subcommand, ValueEnum};
 use rowcall_core::credits::Credits;
 use rowcall_tables::Format;
 
-pub use self::saved::{Preset, VectorStore, Visibility, Workflow};
+pub use self::{
+    saved::{Preset, VectorStore, Visibility, Workflow},
+    servers::{DEFAULT_SLOTS, Listen, LogFormat, Server},
+};
 
 /// Runs an LLM prompt, an agent or a workflow for every row of a dataset.
 ///
@@ -124,44 +128,13 @@ pub enum Command {
     Models,
     /// List the tools, with their prices, and say why those that are not set up are not
     Tools,
-    /// Run a coordinator and a worker in one process, on SQLite
-    Serve {
-        #[command(flatten)]
-        listen: Listen,
-        #[command(flatten)]
-        slots: Slots,
-    },
-    /// Run a cluster's coordinator. Its first administrator key comes from ROWCALL_TOKEN
-    Coordinator {
-        #[command(flatten)]
-        listen: Listen,
-        /// postgres://USER:PASSWORD@HOST/DATABASE
-        #[arg(long, env = "ROWCALL_DATABASE", hide_env_values = true, value_name = "URL")]
-        database: String,
-        /// redis://, rediss:// or redis+sentinel://
-        #[arg(long, env = "ROWCALL_REDIS", hide_env_values = true, value_name = "URL")]
-        redis: String,
-        /// Where documents and saved files are kept: a folder, or s3://BUCKET/PREFIX with the usual AWS_ variables
-        /// [default: `files` in the data folder]
-        #[arg(long, env = "ROWCALL_FILE_STORE", value_name = "PLACE")]
-        file_store: Option<PathBuf>,
-    },
-    /// Run a cluster's worker. SIGTERM drains it
-    Worker {
-        /// redis://, rediss:// or redis+sentinel://
-        #[arg(long, env = "ROWCALL_REDIS", hide_env_values = true, value_name = "URL")]
-        redis: String,
-        /// For the datasets and files that tools read and save. Jobs and reports travel through Redis
-        #[arg(long, env = "ROWCALL_COORDINATOR", value_name = "URL")]
-        coordinator: Option<String>,
-        #[command(flatten)]
-        slots: Slots,
-    },
+    #[command(flatten)]
+    Server(Server),
 }
 
 impl Command {
-    pub fn is_server(&self) -> bool {
-        matches!(self, Self::Serve { .. } | Self::Coordinator { .. } | Self::Worker { .. })
+    pub fn server(&self) -> Option<&Server> {
+        if let Self::Server(server) = self { Some(server) } else { None }
     }
 }
 
@@ -280,29 +253,6 @@ pub struct Read {
     /// The line of the input that names the columns [default: detected]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
     pub header_row: Option<u64>,
-}
-
-#[derive(clap::Args)]
-pub struct Listen {
-    /// The address and port of the API
-    #[arg(long = "listen", env = "ROWCALL_LISTEN", default_value = "127.0.0.1:7070", value_name = "ADDR")]
-    pub address: String,
-    /// Serve TLS with this PEM certificate chain
-    #[arg(long, env = "ROWCALL_TLS_CERT", requires = "tls_key", value_name = "FILE")]
-    pub tls_cert: Option<PathBuf>,
-    /// The certificate's PEM private key
-    #[arg(long, env = "ROWCALL_TLS_KEY", requires = "tls_cert", value_name = "FILE")]
-    pub tls_key: Option<PathBuf>,
-}
-
-pub const DEFAULT_SLOTS: u32 = 20_000;
-
-#[derive(clap::Args)]
-pub struct Slots {
-    /// The most calls in flight in this process, for one model
-    #[arg(long, env = "ROWCALL_SLOTS", default_value_t = DEFAULT_SLOTS, value_name = "N")]
-    #[arg(value_parser = clap::value_parser!(u32).range(1..))]
-    pub slots: u32,
 }
 
 #[derive(Subcommand)]

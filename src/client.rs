@@ -16,6 +16,7 @@ use rowcall_proto::{
         vector_store_service_client::VectorStoreServiceClient, workflow_service_client::WorkflowServiceClient,
     },
 };
+use rowcall_telemetry::{Span, TRACEPARENT};
 use rowcall_worker::Transport;
 use tonic::{
     Code, Response, Status,
@@ -85,6 +86,9 @@ impl Client {
         }
         if let Some(space) = &global.space {
             headers.insert(SPACE_METADATA, space.parse().context("--space is no name of a space")?);
+        }
+        if let Some(header) = Some(Span::current().header()).filter(|header| !header.is_empty()) {
+            headers.insert(TRACEPARENT, header.parse()?);
         }
         let transport = Transport::new(transport.map_request(move |mut request: http::Request<Body>| {
             request.headers_mut().extend(headers.clone());

@@ -4,6 +4,7 @@ mod attend;
 mod credits;
 mod estimate;
 mod manage;
+mod probes;
 mod run;
 mod runs;
 mod servers;
@@ -12,6 +13,7 @@ mod workflows;
 
 use anyhow::Result;
 use rowcall_proto::v1::{ResumeRunRequest, RetryRunRequest};
+use rowcall_telemetry::Exporters;
 
 use self::attend::Start;
 use crate::{
@@ -22,7 +24,7 @@ use crate::{
 };
 
 /// An error means that nothing was spent.
-pub async fn execute(command: Command, global: &Global) -> Result<Exit> {
+pub async fn execute(command: Command, global: &Global, exporters: &Exporters) -> Result<Exit> {
     let outcome = match command {
         Command::Run(args) => return run::run(*args, global).await,
         Command::Estimate(args) => estimate::estimate(&args, global).await,
@@ -31,13 +33,7 @@ pub async fn execute(command: Command, global: &Global) -> Result<Exit> {
             crate::show::line(format!("{:#}", rowcall_workflow::json_schema()));
             Ok(())
         }
-        Command::Serve { listen, slots } => servers::serve(&listen, slots.slots, global).await,
-        Command::Coordinator { listen, database, redis, file_store } => {
-            servers::coordinator(&listen, &database, &redis, file_store, global).await
-        }
-        Command::Worker { redis, coordinator, slots } => {
-            servers::worker(&redis, coordinator, slots.slots, global).await
-        }
+        Command::Server(server) => servers::run(server, global, exporters).await,
         command => {
             let mut session = Session::open(global, None).await?;
             let exit = in_session(command, &mut session, global.json).await;
@@ -79,11 +75,7 @@ async fn in_session(command: Command, session: &mut Session, json: bool) -> Resu
         Command::Models => manage::models(client, json).await?,
         Command::Tools => manage::tools(client, json).await?,
         Command::Credits { action } => credits::credits(client, action, json).await?,
-        Command::Run(_)
-        | Command::Estimate(_)
-        | Command::Serve { .. }
-        | Command::Coordinator { .. }
-        | Command::Worker { .. } => {
+        Command::Run(_) | Command::Estimate(_) | Command::Server(_) => {
             unreachable!("these open their own connections")
         }
     }

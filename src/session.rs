@@ -54,7 +54,7 @@ pub async fn open_folder(place: Place<'_>, folder: &Path, config: Config, slots:
     let coordinator =
         Coordinator::open(Setup { place, files, tools: own, queue: queue.clone(), config, unusable_providers }).await?;
     let link = Some(Link::new(client::to_this_process(coordinator.work_routes())));
-    Ok((coordinator, Worker { queue, providers, tools, link, is_remote: false, slots }))
+    Ok((coordinator, Worker { queue, providers, tools, link, is_remote: false, slots, is_ready: Arc::default() }))
 }
 
 impl Session {

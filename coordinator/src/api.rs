@@ -2,7 +2,9 @@
 
 mod canvas;
 mod children;
+mod custom_tools;
 mod datasets;
+mod download;
 mod error;
 mod estimate;
 mod export;
@@ -14,6 +16,7 @@ mod idempotency;
 mod node_tasks;
 mod proposal;
 mod publishing;
+mod rows;
 mod runs;
 mod spaces;
 mod steer;
@@ -66,7 +69,11 @@ struct Api {
 }
 
 pub fn work_routes(shared: Arc<Shared>) -> Routes {
-    Api::new(shared, CancellationToken::new()).work_routes()
+    observed(Api::new(shared, CancellationToken::new()).work_routes())
+}
+
+fn observed(routes: Routes) -> Routes {
+    routes.into_axum_router().layer(axum::middleware::from_fn(rowcall_telemetry::observe_api_call)).into()
 }
 
 pub async fn routes(shared: Arc<Shared>, shutdown: CancellationToken) -> Routes {
@@ -83,7 +90,8 @@ pub async fn routes(shared: Arc<Shared>, shutdown: CancellationToken) -> Routes 
     health.set_serving::<VectorStoreServiceServer<Api>>().await;
     health.set_serving::<RunServiceServer<Api>>().await;
     health.set_serving::<SpaceServiceServer<Api>>().await;
-    api.work_routes()
+    let routes = api
+        .work_routes()
         .add_service(DatasetServiceServer::new(api.clone()).max_decoding_message_size(limits::MESSAGE_BYTES))
         .add_service(FileServiceServer::new(api.clone()).max_decoding_message_size(limits::MESSAGE_BYTES))
         .add_service(WorkflowServiceServer::new(api.clone()))
@@ -92,7 +100,8 @@ pub async fn routes(shared: Arc<Shared>, shutdown: CancellationToken) -> Routes 
         .add_service(SpaceServiceServer::new(api))
         .add_service(health_service)
         .add_service(reflection().build_v1().expect("the descriptors are compiled in"))
-        .add_service(reflection().build_v1alpha().expect("the descriptors are compiled in"))
+        .add_service(reflection().build_v1alpha().expect("the descriptors are compiled in"));
+    observed(routes)
 }
 
 impl Api {
@@ -152,7 +161,11 @@ impl Page {
     fn new(size: i32, token: &str) -> Result<Self> {
         let before = if token.is_empty() { Ok(i64::MAX) } else { token.parse() };
         let before = before.map_err(|_| Invalid::new("page_token", "page_token is not one that a list gave"))?;
-        Ok(Self { before, size: if size > 0 { size.min(1_000).into() } else { 100 } })
+        Ok(Self { before, size: Self::size(size) })
+    }
+
+    fn size(asked: i32) -> i64 {
+        if asked > 0 { asked.min(1_000).into() } else { 100 }
     }
 
     fn next_token<T>(&self, listed: &[T], serial: fn(&T) -> i64) -> String {

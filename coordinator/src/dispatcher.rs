@@ -3,25 +3,30 @@
 //! `Schedule` decides, and is only a cache of SQL. After any error of the store it is thrown away and loaded
 //! again under a new term. The letters that it had not committed are still in the queue, and with their senders.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::{
+    collections::BTreeMap,
+    time::{Duration, Instant},
+};
 
 use prost::Message;
 use rowcall_core::lease;
 use rowcall_proto::{
     QUEUE_VERSION,
-    internal::{Letter, Progress},
+    internal::{Letter, Progress, Toolkit},
+    v1::Fleet,
 };
 use rowcall_queue::{Address, Client, Mail, READ_MESSAGES};
+use rowcall_telemetry::{COORDINATOR, count_not_understood};
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
 use crate::{
-    Commit, Shared,
+    Commit, SERVER, Shared,
     clock::Steady,
     election::Candidate,
     page,
     schedule::{Run, Schedule, Slice},
-    store::{Db, Error, Result, Transaction, batch, datasets, journal, leader, runs, toolkit},
+    store::{Db, Error, Result, Transaction, batch, datasets, fleet, journal, leader, runs},
 };
 
 const AFTER_FAULT: Duration = Duration::from_millis(250);
@@ -29,6 +34,7 @@ const AFTER_FAULT: Duration = Duration::from_millis(250);
 const STUCK_AFTER: Duration = Duration::from_secs(90);
 /// Milliseconds between looks at SQL for changes whose nudge was lost, and between renewals when idle.
 const REFRESH_EVERY: i64 = 1_000;
+const SURVEY_EVERY: i64 = 900;
 /// A leader that cannot use the queue for this many milliseconds lets another try, and stands back for a while.
 const CUT_OFF_AFTER: i64 = 3_000;
 const STAND_BACK: Duration = Duration::from_secs(1);
@@ -51,6 +57,7 @@ pub async fn run(shared: &Shared, shutdown: &CancellationToken) {
             Some(Err(error)) => Err(error),
             None => Ok(()),
         };
+        COORDINATOR.set_leading(None);
         let Err(error) = outcome else { break };
         if let (Error::CutOff, Some(candidate)) = (&error, &candidate) {
             timeout(STAND_BACK, candidate.resign(&shared.store)).await.ok();
@@ -88,12 +95,24 @@ struct Dispatcher<'a> {
     clock: Steady,
     schedule: Schedule<'a>,
     refresh_at: i64,
+    survey_at: i64,
+    /// As it is stored.
+    fleet: Option<Fleet>,
 }
 
 impl<'a> Dispatcher<'a> {
     fn new(shared: &'a Shared, term: i64) -> Self {
         let schedule = Schedule::new(&shared.config, term);
-        Self { shared, term, queue: shared.queue.client(), clock: Steady::start(), schedule, refresh_at: 0 }
+        Self {
+            shared,
+            term,
+            queue: shared.queue.client(),
+            clock: Steady::start(),
+            schedule,
+            refresh_at: 0,
+            survey_at: 0,
+            fleet: None,
+        }
     }
 
     async fn lead(mut self, shutdown: &CancellationToken) -> Result<()> {
@@ -104,8 +123,9 @@ impl<'a> Dispatcher<'a> {
         loop {
             let asked_at = self.clock.now();
             let Some(mail) = shutdown.run_until_cancelled(self.read(wait)).await else { return Ok(()) };
-            let stuck = |_| Error::Silent;
+            let (started, stuck) = (Instant::now(), |_| Error::Silent);
             timeout(STUCK_AFTER, self.pass(mail?, asked_at)).await.map_err(stuck)??;
+            COORDINATOR.count_pass(started.elapsed());
             let now = self.clock.now();
             if self.shared.folder.is_none()
                 && self.schedule.queue_fault_since().is_some_and(|since| now - since > CUT_OFF_AFTER)
@@ -160,7 +180,7 @@ impl<'a> Dispatcher<'a> {
         }
         if let Some(found) = self.schedule.take_toolkit() {
             let mut db = begin(self.shared, self.term).await?;
-            toolkit::set(&mut db, &found).await?;
+            fleet::set(&mut db, &found).await?;
             db.commit().await?;
         }
         self.feed().await?;
@@ -177,6 +197,8 @@ impl<'a> Dispatcher<'a> {
             batch::write(&mut db, &changes).await?;
             db.commit().await?;
             self.shared.fault.send_if_modified(|fault| fault.take().is_some());
+            COORDINATOR.count(&changes.tally);
+            changes.stops.iter().for_each(|(_, standing)| COORDINATOR.count_stop(standing.cause));
             commits = changes.runs;
         }
 
@@ -190,6 +212,27 @@ impl<'a> Dispatcher<'a> {
         for run in commits {
             self.shared.commits.send(Commit { run: run.id, at_rest: run.at_rest }).ok();
         }
+        if now >= self.survey_at && self.shared.owner() == SERVER {
+            self.survey().await?;
+        }
+        Ok(())
+    }
+
+    /// Tells the metrics, and through the store every coordinator, of the workers and the demand for them.
+    async fn survey(&mut self) -> Result<()> {
+        self.survey_at = self.clock.now() + SURVEY_EVERY;
+        let mut seen = self.schedule.survey(self.clock.now());
+        if seen.fleet.workers_wanted == 0 && self.shared.folder.is_none() {
+            // Until one worker has said which tools there are, a run could be refused for want of them.
+            let toolkit = fleet::get::<Toolkit>(&mut *self.shared.store.read().await?).await?;
+            seen.fleet.workers_wanted = toolkit.is_none().into();
+        }
+        if self.fleet.as_ref() != Some(&seen.fleet) {
+            let mut db = begin(self.shared, self.term).await?;
+            fleet::set(&mut db, self.fleet.insert(seen.fleet.clone())).await?;
+            db.commit().await?;
+        }
+        COORDINATOR.set_leading(Some(seen));
         Ok(())
     }
 
@@ -208,14 +251,32 @@ impl<'a> Dispatcher<'a> {
                 self.schedule.remove(stored.id);
             }
             if !self.schedule.steer(&stored, self.clock.now()) {
-                let run = load(&mut *self.shared.store.read().await?, stored).await?;
-                self.schedule.insert(run, self.clock.now());
+                self.take_up(stored).await?;
             }
             if self.clock.now() >= self.refresh_at {
                 // Loading many runs must not cost the lease.
                 begin(self.shared, self.term).await?.commit().await?;
                 self.refresh_at = self.clock.now() + REFRESH_EVERY;
             }
+        }
+        Ok(())
+    }
+
+    /// A run that a newer coordinator has made is left for a newer leader, and holds up no other.
+    async fn take_up(&mut self, stored: runs::Stored) -> Result<()> {
+        let mut db = self.shared.store.read().await?;
+        let (id, said) = (stored.id, stored.is_running().then(|| stored.standing.reason.clone()));
+        let obstacle = match load(&mut db, stored).await {
+            Ok(run) => {
+                self.schedule.insert(run, self.clock.now());
+                String::new()
+            }
+            Err(error @ Error::Unreadable(_)) => format!("waiting, because {error}"),
+            Err(error) => return Err(error),
+        };
+        if said.is_some_and(|said| said != obstacle) {
+            count_not_understood((!obstacle.is_empty()).into());
+            runs::set_obstacle(&mut db, id, &obstacle).await?;
         }
         Ok(())
     }
@@ -250,6 +311,7 @@ async fn begin(shared: &Shared, term: i64) -> Result<Transaction> {
 fn open_letter(message: bytes::Bytes) -> Option<Letter> {
     let letter = Letter::decode(message).ok().filter(|letter| letter.version == QUEUE_VERSION);
     if letter.is_none() {
+        count_not_understood(1);
         tracing::warn!("a message is ignored: its sender's version of rowcall does not go with this one");
     }
     letter

@@ -26,7 +26,7 @@ use std::{
 
 use futures::future::BoxFuture;
 use rowcall_core::config::Config;
-use rowcall_proto::internal::Toolkit;
+use rowcall_proto::{internal::Toolkit, v1::Fleet};
 use rowcall_queue::Queue;
 use tokio::sync::{Notify, broadcast, watch};
 use tokio_util::sync::CancellationToken;
@@ -92,6 +92,10 @@ impl Shared {
         self.folder.as_ref().map_or(SERVER, Folder::owner)
     }
 
+    async fn fleet(&self) -> Result<Fleet, Error> {
+        Ok(store::fleet::get(&mut *self.store.read().await?).await?.unwrap_or_default())
+    }
+
     /// Removes all that is hidden.
     async fn purge(&self) -> Result<(), Error> {
         store::removal::purge(&self.store).await?;
@@ -144,6 +148,11 @@ impl Coordinator {
     /// Why the store cannot be used, while that is so.
     pub fn faults(&self) -> watch::Receiver<Option<String>> {
         self.0.fault.subscribe()
+    }
+
+    /// As the leader last saw it.
+    pub async fn fleet(&self) -> Result<Fleet, Error> {
+        self.0.fleet().await
     }
 
     /// Makes `secret` an administrator's key, unless it is a key already.

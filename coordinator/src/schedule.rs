@@ -6,6 +6,7 @@
 
 mod assign;
 mod calls;
+mod demand;
 mod fleet;
 mod flow;
 mod heartbeat;
@@ -22,6 +23,7 @@ mod save;
 mod send;
 mod settle;
 mod tasks;
+mod traces;
 mod waits;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -159,6 +161,11 @@ impl<'a> Schedule<'a> {
         self.fleet.hear_from(letter.worker, letter.number, now);
         for report in letter.reports {
             let Some(run) = self.runs.get_mut(&report.run) else { continue };
+            if report.ending.as_ref().is_some_and(|it| it.is_not_understood)
+                && !run.too_new_for.contains(&letter.worker)
+            {
+                run.too_new_for.push(letter.worker);
+            }
             // A report that is repeated, superseded or ahead of a lost one changes nothing.
             match run.jobs.get(&report.job).filter(|job| job.is_named_by(letter.worker, &report)) {
                 Some(job) if job.calls.is_empty() => run.record(report, &mut self.fleet, &mut self.models, now),
@@ -235,6 +242,9 @@ impl<'a> Schedule<'a> {
         for run in self.runs.values_mut().filter(|run| run.is_due(accounts)) {
             run.progress.waiting = match &self.queue_fault {
                 Some(fault) => format!("waiting for the queue: {fault}"),
+                None if run.leased == 0 && run.too_new_for.iter().any(|&id| self.fleet.has(id)) => {
+                    "waiting for a worker with a newer version of rowcall".to_owned()
+                }
                 None => run.describe(nested.get(&run.id).map_or("", String::as_str)),
             };
         }

@@ -12,8 +12,10 @@ macro_rules! select {
 }
 
 pub mod batch;
+pub mod custom_tools;
 pub mod datasets;
 pub mod files;
+pub mod fleet;
 pub mod journal;
 pub mod keys;
 pub mod leader;
@@ -23,7 +25,6 @@ pub mod presets;
 pub mod removal;
 pub mod runs;
 pub mod spaces;
-pub mod toolkit;
 pub mod vector_stores;
 pub mod workflows;
 
@@ -60,7 +61,7 @@ pub enum Error {
     Sort(#[from] grenad::Error),
     #[error("the store holds a damaged record: {0}")]
     Damaged(#[from] prost::DecodeError),
-    #[error("a run's workflow cannot be read by this version: {0}")]
+    #[error("the run needs a newer version of rowcall: {0}")]
     Unreadable(String),
     #[error("the store lacks {0}")]
     Missing(&'static str),

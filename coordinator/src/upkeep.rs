@@ -4,6 +4,7 @@
 use std::time::Duration;
 
 use rowcall_proto::v1::PauseCause;
+use rowcall_telemetry::COORDINATOR;
 
 use crate::{
     SERVER, Shared, clock,
@@ -15,11 +16,14 @@ use crate::{
 };
 
 const TICK: Duration = Duration::from_secs(1);
+const STORE_PATIENCE: Duration = Duration::from_secs(5);
 const TICKS_BETWEEN_SWEEPS: u64 = 60;
 const UNUSED_DATASET_AGE: i64 = 3_600_000;
 
 pub async fn run(shared: &Shared) {
     for tick in 0.. {
+        let answers = tokio::time::timeout(STORE_PATIENCE, shared.fleet()).await;
+        COORDINATOR.set_store_up(answers.is_ok_and(|fleet| fleet.is_ok()));
         let mut outcome = release_orphans(shared, false).await;
         if tick % TICKS_BETWEEN_SWEEPS == 0 {
             outcome = outcome.and(sweep(shared, clock::now()).await);

@@ -55,6 +55,9 @@ pub const REASON_CHARS: usize = 600;
 pub const MICROCREDITS: i64 = 1_000_000_000_000_000_000;
 
 /// A size as the docs write it.
+pub const SAVED_TOOLS: usize = 500;
+pub const SAVED_TOOL_BYTES: usize = 64 << 10;
+
 pub fn mib(bytes: usize) -> String {
     format!("{} MiB", bytes / MIB)
 }

@@ -67,6 +67,12 @@ impl v1::Step {
 }
 
 impl internal::Plan {
+    /// `None` if it has a field that this version does not know, and so may mean something else.
+    pub fn understand(encoded: &[u8]) -> Result<Option<Self>, prost::DecodeError> {
+        let plan: Self = prost::Message::decode(encoded)?;
+        Ok((prost::Message::encoded_len(&plan) == encoded.len()).then_some(plan))
+    }
+
     pub fn has_tools(&self) -> bool {
         !self.tools.is_empty()
     }
@@ -107,6 +113,16 @@ impl internal::Progress {
     /// Rows that have all their answers.
     pub fn answered_rows(&self) -> i64 {
         self.succeeded + self.truncated
+    }
+
+    /// Ok, truncated, skipped and failed.
+    pub fn rows_by_status(&self) -> [i64; 4] {
+        [self.succeeded, self.truncated, self.skipped, self.failed]
+    }
+
+    /// Rows that have a result or a reason.
+    pub fn ended_rows(&self) -> i64 {
+        self.rows_by_status().iter().sum()
     }
 
     /// With the runs that it has started.

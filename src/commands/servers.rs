@@ -3,6 +3,10 @@
 use std::{
     fs,
     path::{Path, PathBuf},
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
     time::Duration,
 };
 
@@ -10,22 +14,42 @@ use anyhow::{Context, Result, bail, ensure};
 use rowcall_coordinator::{Coordinator, Place, Setup};
 use rowcall_core::config::Config;
 use rowcall_queue::Queue;
+use rowcall_telemetry::Exporters;
 use rowcall_worker::{Link, Providers, Worker};
 use tokio::{net::TcpListener, task::JoinSet};
 use tokio_util::sync::CancellationToken;
-use tonic::transport::{Identity, Server, ServerTlsConfig, server::TcpIncoming};
+use tonic::{
+    service::Routes,
+    transport::{Identity, Server, ServerTlsConfig, server::TcpIncoming},
+};
 use tonic_health::pb::{HealthCheckRequest, health_client::HealthClient};
+use tonic_web::GrpcWebLayer;
+use tower::Layer;
 
+use super::probes::Probes;
 use crate::{
-    args::{Global, Listen},
-    client, files, session, show,
+    args::{self, Global, Listen},
+    client, files, log, session, show,
     signals::Signals,
 };
 
 /// How long calls to the API get to end at a shutdown.
 const API_GRACE: Duration = Duration::from_secs(3);
 
-pub async fn serve(listen: &Listen, slots: u32, global: &Global) -> Result<()> {
+pub async fn run(command: args::Server, global: &Global, exporters: &Exporters) -> Result<()> {
+    let probes = Probes { address: command.observe().metrics_listen.clone(), exporters };
+    match command {
+        args::Server::Serve { listen, slots, .. } => serve(&listen, slots.slots, global, probes).await,
+        args::Server::Coordinator { listen, database, redis, file_store, .. } => {
+            coordinator(&listen, &database, &redis, file_store, global, probes).await
+        }
+        args::Server::Worker { redis, coordinator, slots, .. } => {
+            worker(&redis, coordinator, slots.slots, global, probes).await
+        }
+    }
+}
+
+async fn serve(listen: &Listen, slots: u32, global: &Global, probes: Probes<'_>) -> Result<()> {
     let (config, folder) = (files::config(global, None)?, files::data_dir(global)?);
     let (coordinator, worker) = session::open_folder(Place::Server(&folder), &folder, config.clone(), slots).await?;
     warn_of_unusable(&worker.providers, &config);
@@ -36,17 +60,19 @@ pub async fn serve(listen: &Listen, slots: u32, global: &Global) -> Result<()> {
     if !coordinator.has_administrator().await? {
         let secret = rowcall_coordinator::new_secret();
         coordinator.adopt_key(&secret).await?;
+        // Not a log line, which would be collected.
         show::note(format!("This server's administrator key, shown only this once:\nROWCALL_TOKEN={secret}"));
     }
-    front.serve(coordinator, Some(worker)).await
+    front.serve(coordinator, Some(worker), probes).await
 }
 
-pub async fn coordinator(
+async fn coordinator(
     listen: &Listen,
     database: &str,
     redis: &str,
     file_store: Option<PathBuf>,
     global: &Global,
+    probes: Probes<'_>,
 ) -> Result<()> {
     let (queue, config) = (Queue::redis(redis)?, files::config(global, None)?);
     let files = file_store.map_or_else(|| files::data_dir(global).map(|folder| folder.join(session::FILES)), Ok)?;
@@ -61,16 +87,31 @@ pub async fn coordinator(
         coordinator.has_administrator().await?,
         "no administrator key is in force: set ROWCALL_TOKEN to a new, long random text"
     );
-    Front::bind(listen).await?.serve(coordinator, None).await
+    Front::bind(listen).await?.serve(coordinator, None, probes).await
 }
 
-pub async fn worker(redis: &str, coordinator: Option<String>, slots: u32, global: &Global) -> Result<()> {
+async fn worker(
+    redis: &str,
+    coordinator: Option<String>,
+    slots: u32,
+    global: &Global,
+    probes: Probes<'_>,
+) -> Result<()> {
     let config = files::config(global, None)?;
     let channel = coordinator.map(|url| client::to_server(&url, global.tls_ca.as_deref())).transpose()?;
     let (providers, link) = (Providers::new(&config, show::bars().clone()), channel.clone().map(Link::new));
     warn_of_unusable(&providers, &config);
     let tools = session::tools(&config, link.is_some())?;
-    let worker = Worker { queue: Queue::redis(redis)?, providers, tools, link, is_remote: true, slots };
+    let worker = Worker {
+        queue: Queue::redis(redis)?,
+        providers,
+        tools,
+        link,
+        is_remote: true,
+        slots,
+        is_ready: Arc::default(),
+    };
+    let _probes = probes.serve(worker.is_ready.clone(), None).await?;
     let mut checks = JoinSet::new();
     checks.spawn(async {
         if let Err(status) = HealthClient::new(channel?).check(HealthCheckRequest::default()).await {
@@ -108,6 +149,11 @@ async fn work(worker: Option<Worker>, signals: &mut Signals) -> Result<()> {
     }
 }
 
+/// There is no CORS, so no other site's page can call the API.
+fn with_console(api: Routes) -> Routes {
+    rowcall_console::router().fallback_service(GrpcWebLayer::new().layer(api.prepare())).into()
+}
+
 /// The API's socket.
 struct Front {
     server: Server,
@@ -118,7 +164,7 @@ struct Front {
 impl Front {
     async fn bind(listen: &Listen) -> Result<Self> {
         // Pings find the clients that have vanished, whose uploads and streams would otherwise stay open.
-        let mut server = Server::builder().http2_keepalive_interval(Some(Duration::from_secs(60)));
+        let mut server = Server::builder().accept_http1(true).http2_keepalive_interval(Some(Duration::from_secs(60)));
         let mut scheme = "http";
         if let (Some(certificate), Some(key)) = (&listen.tls_cert, &listen.tls_key) {
             let read = |path: &Path| fs::read(path).with_context(|| format!("cannot read {}", path.display()));
@@ -130,10 +176,12 @@ impl Front {
         Ok(Self { server, listener, scheme })
     }
 
-    async fn serve(mut self, coordinator: Coordinator, worker: Option<Worker>) -> Result<()> {
+    async fn serve(mut self, coordinator: Coordinator, worker: Option<Worker>, probes: Probes<'_>) -> Result<()> {
         let (mut signals, shutdown) = (Signals::listen()?, CancellationToken::new());
         let address = self.listener.local_addr()?;
-        let router = self.server.add_routes(coordinator.routes(shutdown.clone()).await);
+        let is_ready = Arc::new(AtomicBool::new(true));
+        let _probes = probes.serve(is_ready.clone(), Some(coordinator.clone())).await?;
+        let router = self.server.add_routes(with_console(coordinator.routes(shutdown.clone()).await));
         let incoming = TcpIncoming::from(self.listener).with_nodelay(Some(true));
         let mut tasks = JoinSet::new();
         let stop = shutdown.clone();
@@ -143,7 +191,7 @@ impl Front {
             dispatcher.run(stop).await;
             Ok(())
         });
-        show::note(format!("Listening on {}://{address}", self.scheme));
+        log::announce(&format!("Listening on {}://{address}", self.scheme));
         if self.scheme == "http" && !address.ip().is_loopback() {
             tracing::warn!("keys and data cross the network in the clear: see --tls-cert");
         }
@@ -153,6 +201,7 @@ impl Front {
             outcome = work(worker, &mut signals) => outcome,
             Some(ended) = tasks.join_next() => bail!("the coordinator stopped: {ended:?}"),
         };
+        is_ready.store(false, Ordering::Relaxed);
         shutdown.cancel();
         let ending = async {
             tasks.join_all().await;

@@ -81,7 +81,11 @@ impl Project {
     pub fn command(&self, line: &str) -> Command {
         let mut command = Command::new(&self.binary);
         for (name, _) in std::env::vars() {
-            if name.starts_with("ROWCALL_") || name.ends_with("_API_KEY") || name.ends_with("_BASE_URL") {
+            if name.starts_with("ROWCALL_")
+                || name.starts_with("OTEL_")
+                || name.ends_with("_API_KEY")
+                || name.ends_with("_BASE_URL")
+            {
                 command.env_remove(name);
             }
         }

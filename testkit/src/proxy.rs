@@ -3,6 +3,7 @@
 use std::net::Ipv4Addr;
 use std::sync::Arc;
 
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
 use tokio::sync::watch;
 
@@ -16,10 +17,33 @@ pub struct Proxy {
 
 impl Proxy {
     pub fn start(target_port: u16) -> Self {
+        Self::with(move |client| forward(client, target_port))
+    }
+
+    /// Wherever one read from the target has `old`, the client gets `new`, which is as long.
+    pub fn rewriting(target_port: u16, old: &'static [u8], new: &'static [u8]) -> Self {
+        Self::with(move |client| async move {
+            let (mut asked, mut answered) = client.into_split();
+            let (mut from, mut to) = TcpStream::connect((Ipv4Addr::LOCALHOST, target_port)).await?.into_split();
+            let answers = async {
+                let mut buffer = vec![0; 1 << 20];
+                while let size @ 1.. = from.read(&mut buffer).await? {
+                    while let Some(start) = buffer[..size].windows(old.len()).position(|bytes| bytes == old) {
+                        buffer[start..][..old.len()].copy_from_slice(new);
+                    }
+                    answered.write_all(&buffer[..size]).await?;
+                }
+                Ok(0)
+            };
+            tokio::try_join!(tokio::io::copy(&mut asked, &mut to), answers)
+        })
+    }
+
+    fn with<F: Future<Output: Send> + Send + 'static>(forward: impl Fn(TcpStream) -> F + Send + 'static) -> Self {
         let blocked = Arc::new(watch::Sender::new(false));
         let shared = blocked.clone();
         let listener = Listener::start(move |client| {
-            let mut blocked = shared.subscribe();
+            let (mut blocked, forwarding) = (shared.subscribe(), forward(client));
             async move {
                 if *blocked.borrow_and_update() {
                     return;
@@ -28,7 +52,7 @@ impl Proxy {
                 tokio::select! {
                     biased;
                     _ = blocked.changed() => {}
-                    _ = forward(client, target_port) => {}
+                    _ = forwarding => {}
                 }
             }
         });

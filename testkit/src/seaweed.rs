@@ -1,8 +1,7 @@
 //! A throwaway S3 service: SeaweedFS with one bucket, which checks signatures.
 
 use std::fs;
-use std::io::{BufRead, BufReader, Read, Write};
-use std::net::TcpStream;
+use std::io::Read;
 use std::process::Command;
 
 use serde_json::{Value, json};
@@ -112,10 +111,7 @@ impl Drop for Seaweed {
 
 /// The status and the unread body. Reading that to its end can take ten seconds, as the server is slow to hang up.
 fn http(port: u16, method: &str, path: &str, body: &str) -> Option<(u16, impl Read + use<>)> {
-    let mut stream = TcpStream::connect(("127.0.0.1", port)).ok()?;
-    let headers = format!("host: 127.0.0.1\r\naccept: application/json\r\ncontent-length: {}", body.len());
-    stream.write_all(format!("{method} {path} HTTP/1.0\r\n{headers}\r\n\r\n{body}").as_bytes()).ok()?;
-    let mut reply = BufReader::new(stream);
-    let head: Vec<_> = reply.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
-    Some((head.first()?.get(9..12)?.parse().ok()?, reply))
+    let reply =
+        crate::http::request(port, &format!("{method} {path}"), &["accept: application/json"], body.as_bytes())?;
+    Some((reply.status, reply.body))
 }

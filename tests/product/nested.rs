@@ -11,7 +11,7 @@ on_every_back_end!(an_agent_prompt_fans_out_within_the_parents_budget, a_cancel_
 
 const ONCE: &str = "run flow.yaml --message Q --json";
 
-const FAN_OUT: &str = r#"
+pub const FAN_OUT: &str = r#"
 nodes:
   start: {type: start, input: chat}
   data: {type: dataset, file: in.csv}

@@ -28,12 +28,21 @@ struct Belongings {
 /// The SHA-256 of `secret`, which is a file of the victim's.
 const FILE: &str = "2bb80d537b1da3e38bd30361aa855686bde0eacd7162fef6a25fe97bf527a25b";
 
-/// The name of its workflow, its preset and its vector store.
+/// The name of its workflow, its preset, its custom tool and its vector store.
 const SAVED: &str = "victims";
 const FLOW: &str = "nodes: {a: {type: start, input: chat}, b: {type: end}}\nedges: [a -> b]";
 
 fn preset(name: &str) -> Preset {
     Preset { name: name.into(), spec: Some(PromptSpec { model: "m".into(), ..Default::default() }) }
+}
+
+fn tool(name: &str) -> CustomTool {
+    CustomTool {
+        name: name.into(),
+        description: "Finds.".into(),
+        url: "https://example.com/".into(),
+        ..Default::default()
+    }
 }
 
 fn file() -> UploadFileRequest {
@@ -71,6 +80,9 @@ fn every_rpc(of: &Belongings) -> Vec<Rpc> {
         rpc("WorkflowService/SavePreset", Member, false, preset("new")),
         rpc("WorkflowService/ListPresets", Viewer, false, ()),
         rpc("WorkflowService/DeletePreset", Member, true, id(SAVED)),
+        rpc("WorkflowService/SaveCustomTool", Member, false, tool("new")),
+        rpc("WorkflowService/ListCustomTools", Member, false, ()),
+        rpc("WorkflowService/DeleteCustomTool", Member, true, id(SAVED)),
         rpc("VectorStoreService/CreateVectorStore", Member, false, id("new")),
         rpc("VectorStoreService/ListVectorStores", Viewer, false, ()),
         rpc("VectorStoreService/ListVectorDocuments", Viewer, true, id(SAVED)),
@@ -91,6 +103,14 @@ fn every_rpc(of: &Belongings) -> Vec<Rpc> {
         rpc("RunService/WatchRun", Viewer, true, id(&of.run)),
         rpc("RunService/StreamResults", Viewer, true, id(&of.run)),
         rpc("RunService/ExportRun", Viewer, true, id(&of.run)),
+        rpc("RunService/DescribeRun", Viewer, true, id(&of.run)),
+        rpc("RunService/ListRows", Viewer, true, id(&of.run)),
+        rpc(
+            "RunService/DownloadRun",
+            Viewer,
+            true,
+            DownloadRunRequest { run_id: of.run.clone(), format: "csv".into(), exact: false },
+        ),
         rpc("RunService/ExportSteps", Viewer, true, id(&of.run)),
         rpc("RunService/PauseRun", Member, true, id(&of.run)),
         rpc("RunService/ResumeRun", Member, true, id(&of.run)),
@@ -99,6 +119,8 @@ fn every_rpc(of: &Belongings) -> Vec<Rpc> {
         rpc("RunService/DeleteRun", Member, true, id(&of.run)),
         rpc("DatasetService/DeleteDataset", Member, true, id(&of.dataset)),
         rpc("SpaceService/CreateSpace", Administrator, false, id("another")),
+        rpc("SpaceService/GetCaller", Viewer, false, ()),
+        rpc("SpaceService/GetFleet", Viewer, false, ()),
         rpc("SpaceService/ListSpaces", Viewer, false, ()),
         rpc("SpaceService/ChangeBalance", Administrator, false, grant),
         rpc("SpaceService/GetCredits", Viewer, false, ()),
@@ -125,6 +147,7 @@ fn furnish_victim(project: &Project, server: &Server) -> Belongings {
     let caller = Caller::new(server, &new_key(project, "victim", "member"));
     caller.ask::<UploadFileResponse>("FileService/UploadFile", file()).unwrap();
     caller.ask::<Preset>("WorkflowService/SavePreset", preset(SAVED)).unwrap();
+    caller.ask::<CustomTool>("WorkflowService/SaveCustomTool", tool(SAVED)).unwrap();
     project.write("flow.yaml", FLOW);
     project.write("a.txt", "A line.");
     for line in [

@@ -5,13 +5,15 @@
 
 use std::{
     collections::{HashMap, HashSet, VecDeque},
-    sync::{Arc, atomic::Ordering},
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
     time::Duration,
 };
 
-use prost::Message;
 use rowcall_core::lease;
-use rowcall_proto::internal::{Assignment, Ending, Heartbeat, Leases, Order, Outcome, Plan, Report, Toolkit};
+use rowcall_proto::internal::{Assignment, Ending, Heartbeat, Leases, Order, Outcome, Report, Toolkit};
 use tokio::{
     sync::{
         mpsc::{Receiver, UnboundedSender},
@@ -23,10 +25,9 @@ use tokio::{
 use tokio_util::sync::CancellationToken;
 
 use crate::{
-    Link, Providers, Tools,
-    job::{Callee, Job, Lease, Setting},
+    callees::Callees,
+    job::{Job, Lease, Setting},
     outbox::Post,
-    tools::Kit,
 };
 
 #[derive(Default)]
@@ -44,14 +45,12 @@ struct Running {
 }
 
 pub struct Desk {
-    providers: Arc<Providers>,
-    tools: Arc<Tools>,
-    link: Option<Link>,
+    callees: Callees,
+    host: String,
+    is_ready: Arc<AtomicBool>,
     /// With its version, and the version that the leader has.
     toolkit: watch::Receiver<Option<(u64, Toolkit)>>,
     known_toolkit: u64,
-    /// By run, node and lane, for as long as jobs keep coming.
-    callees: HashMap<(i64, u32, String), Callee>,
     slots: u32,
     posts: UnboundedSender<Post>,
     lease: Arc<Lease>,
@@ -65,19 +64,17 @@ pub struct Desk {
 
 impl Desk {
     pub fn new(
-        providers: Providers,
-        tools: Arc<Tools>,
-        link: Option<Link>,
+        callees: Callees,
+        is_ready: Arc<AtomicBool>,
         toolkit: watch::Receiver<Option<(u64, Toolkit)>>,
         slots: u32,
         posts: UnboundedSender<Post>,
     ) -> Self {
-        let (callees, lanes, running, tasks, known_toolkit, last_order, draining) = Default::default();
-        let (providers, lease) = (Arc::new(providers), Arc::new(Lease::new()));
+        let (lanes, running, tasks, known_toolkit, last_order, draining) = Default::default();
+        let (host, lease) = (whoami::hostname().unwrap_or_default(), Arc::new(Lease::new()));
         Self {
-            providers,
-            tools,
-            link,
+            host,
+            is_ready,
             toolkit,
             known_toolkit,
             callees,
@@ -125,10 +122,7 @@ impl Desk {
         tokio::select! {
             biased;
             _ = heartbeats.tick() => {
-                self.callees.retain(|_, callee| match callee {
-                    Callee::Model(model) => Arc::strong_count(model) > 1,
-                    Callee::Tools(kit) => Arc::strong_count(kit) > 1,
-                });
+                self.callees.forget_unused();
                 self.post_heartbeat(false);
             }
             Ok(()) = self.toolkit.changed() => self.post_heartbeat(false),
@@ -176,23 +170,7 @@ impl Desk {
     }
 
     fn accept(&mut self, assignment: Assignment) {
-        // Jobs that are not taken are missing from the next heartbeat, and the leader takes them back.
-        let key = (assignment.run, assignment.node, assignment.lane.clone());
-        let prepare = || {
-            let plan = Plan::decode(assignment.plan).ok()?;
-            Some(match assignment.lane.as_str() {
-                "" => Callee::Tools(Arc::new(Kit::new(
-                    self.tools.clone(),
-                    self.providers.clone(),
-                    self.link.clone(),
-                    (assignment.run, assignment.node),
-                    plan,
-                ))),
-                _ => Callee::Model(Arc::new(self.providers.model(plan, assignment.target as usize)?)),
-            })
-        };
-        let Some(callee) = self.callees.get(&key).cloned().or_else(prepare) else { return };
-        self.callees.insert(key, callee.clone());
+        let Some(callee) = self.callees.get(&assignment) else { return self.turn_down(assignment) };
         let setting = Arc::new(Setting {
             run: assignment.run,
             lane: assignment.lane,
@@ -206,8 +184,21 @@ impl Desk {
         self.lanes.entry(setting.lane.clone()).or_default().waiting.extend(jobs);
     }
 
+    /// The leader sends this worker no more of that run.
+    fn turn_down(&self, assignment: Assignment) {
+        tracing::warn!("jobs are handed back: their run needs a newer version of rowcall");
+        rowcall_telemetry::count_not_understood(assignment.work.len());
+        let ending = Some(Ending { is_not_understood: true, ..Ending::new(Outcome::HandedBack, "") });
+        for work in assignment.work {
+            let (run, job, attempt, ending) = (assignment.run, work.job, work.attempt, ending.clone());
+            self.post(Post::Report(Report { run, job, attempt, ending, ..Report::default() }));
+        }
+    }
+
     fn start_jobs(&mut self) {
-        if !self.lease.is_valid() {
+        let has_lease = self.lease.is_valid();
+        self.is_ready.store(has_lease && !self.draining, Ordering::Relaxed);
+        if !has_lease {
             return;
         }
         for lane in self.lanes.values_mut() {
@@ -293,18 +284,16 @@ impl Desk {
         let mut held: Vec<_> =
             self.running.values().map(|job| (job.setting.run, job.key, job.attempt)).chain(waiting).collect();
         held.sort_unstable();
+        rowcall_telemetry::WORKER.set_jobs(held.len());
         let toolkit = self.toolkit.borrow().as_ref().filter(|(version, _)| *version != self.known_toolkit).cloned();
         let (toolkit_version, toolkit) = toolkit.unzip();
         self.post(Post::Heartbeat(Heartbeat {
             sent_at: self.lease.now(),
             term: self.last_order.0,
             order: self.last_order.1,
-            providers: self
-                .providers
-                .capacities(self.slots)
-                .into_iter()
-                .chain(self.tools.capacities(self.slots))
-                .collect(),
+            providers: self.callees.capacities(self.slots),
+            host: self.host.clone(),
+            version: env!("CARGO_PKG_VERSION").to_owned(),
             toolkit,
             toolkit_version: toolkit_version.unwrap_or(0),
             held: Leases::gather(held),

@@ -30,7 +30,10 @@ async fn pass(address: Address, queue: &mut Client, orders: &Sender<Order>) -> R
     for message in mail.messages {
         match Order::decode(message) {
             Ok(order) if order.version == QUEUE_VERSION => drop(orders.send(order).await),
-            _ => tracing::warn!("an order is ignored: the leader's version of rowcall does not go with this one"),
+            _ => {
+                rowcall_telemetry::count_not_understood(1);
+                tracing::warn!("an order is ignored: the leader's version of rowcall does not go with this one");
+            }
         }
     }
     queue.send(Vec::new(), Some((address, mail.receipt))).await

@@ -18,6 +18,7 @@ use rowcall_proto::{
     internal::{Ending, Outcome, Report, Work},
     v1::Step,
 };
+use rowcall_telemetry::Span;
 use tokio::sync::mpsc::UnboundedSender;
 
 use crate::{
@@ -94,14 +95,15 @@ impl Job {
 
     /// Posts a report for each step but the last, and gives the one that ends the attempt.
     pub async fn run(self) -> Report {
+        let span = Span::remote(&self.work.trace).process_job();
         match self.setting.callee.clone() {
-            Callee::Model(model) => self.ask(&model).await,
+            Callee::Model(model) => self.ask(&model, &span).await,
             // Boxed, since every job's task would otherwise be as large as this.
-            Callee::Tools(kit) => Box::pin(self.make_calls(&kit)).await,
+            Callee::Tools(kit) => Box::pin(self.make_calls(&kit, &span)).await,
         }
     }
 
-    async fn ask(mut self, model: &Model) -> Report {
+    async fn ask(mut self, model: &Model, span: &Span) -> Report {
         let (setting, plan) = (self.setting.clone(), &model.plan);
         let first_size = Size::of(plan, &self.work.cells);
         loop {
@@ -121,7 +123,11 @@ impl Job {
                 timeout: setting.timeout,
             };
             let (started, mut quotas) = (Instant::now(), Vec::new());
-            let mut step = match model.call(&call, &mut quotas).await {
+            let span = model.calls.start(span, Some(plan.max_output_tokens));
+            let outcome = model.call(&call, &mut quotas).await;
+            let time = started.elapsed();
+            model.calls.end(span, time, outcome.as_ref());
+            let mut step = match outcome {
                 Ok(step) => step,
                 Err(ending) => return Report { quotas, ..self.report(None, Some(ending)) },
             };
@@ -129,7 +135,7 @@ impl Job {
             if !step.tool_calls.is_empty() && step.failure.is_empty() && turns >= plan.max_turns {
                 step.failure = format!("the model was still calling tools at the limit of {turns} turns (max_turns)");
             }
-            step.duration_microseconds = started.elapsed().as_micros() as i64;
+            step.duration_microseconds = time.as_micros() as i64;
             step.charged_microcredits = credits::cost(&model.target.price.unwrap_or_default(), &step).min(worst);
             self.work.hold -= step.charged_microcredits;
             self.work.most_calls -= 1;

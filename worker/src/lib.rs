@@ -4,6 +4,7 @@
 //! It starts no step without a lease, which the answers to its heartbeats renew. It keeps every report until the
 //! leader says that it is committed, so a fault of the queue or of a coordinator repeats no call.
 
+mod callees;
 mod calls;
 mod desk;
 mod inbox;
@@ -14,7 +15,7 @@ mod prompt;
 mod providers;
 mod tools;
 
-use std::sync::Arc;
+use std::sync::{Arc, atomic::AtomicBool};
 
 use rowcall_queue::Queue;
 use tokio::sync::{mpsc, watch};
@@ -36,6 +37,8 @@ pub struct Worker {
     pub is_remote: bool,
     /// The most calls in flight here for one model.
     pub slots: u32,
+    /// Kept true while the leader renews its lease and it is not draining.
+    pub is_ready: Arc<AtomicBool>,
 }
 
 impl Worker {
@@ -47,7 +50,8 @@ impl Worker {
         // No more can wait here than the steps of the jobs that the leader has leased out.
         let (posts, new_posts) = mpsc::unbounded_channel();
         let (announcer, toolkit) = watch::channel(None);
-        let desk = desk::Desk::new(self.providers, self.tools.clone(), self.link, toolkit, self.slots, posts);
+        let callees = callees::Callees::new(self.providers, self.tools.clone(), self.link);
+        let desk = desk::Desk::new(callees, self.is_ready, toolkit, self.slots, posts);
         let work = async { tokio::join!(desk.run(new_orders, drain), outbox::run(id, self.queue.client(), new_posts)) };
         tokio::select! {
             _ = work => {}

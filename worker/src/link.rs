@@ -9,6 +9,7 @@ use rowcall_proto::{
     },
     v1::{Row, SavedFile},
 };
+use rowcall_telemetry::{Span, TRACEPARENT};
 use tokio::runtime::Handle;
 use tonic::{Status, body::Body};
 use tower::util::BoxCloneSyncService;
@@ -61,6 +62,11 @@ impl Link {
     }
 
     pub(crate) async fn perform(&self, request: PerformRequest) -> Result<PerformResponse, String> {
+        // A run that this call starts is traced if its row is.
+        let (mut request, header) = (tonic::Request::new(request), Span::current().header());
+        if let Some(value) = header.parse().ok().filter(|_| !header.is_empty()) {
+            request.metadata_mut().insert(TRACEPARENT, value);
+        }
         Ok(self.client.clone().perform(request).await.map_err(cause)?.into_inner())
     }
 

@@ -19,7 +19,7 @@ use std::{
     collections::{BTreeMap, HashMap},
     env,
     sync::Arc,
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use indicatif::MultiProgress;
@@ -33,6 +33,7 @@ use rowcall_proto::{
     internal::{Ending, Outcome, Plan, Quota, Target},
     v1::Step,
 };
+use rowcall_telemetry::{ModelCalls, Span};
 use serde_json::{Map, Value};
 
 use self::{remote::Remote, tool_calls::Checker};
@@ -68,6 +69,7 @@ pub struct Model {
     pub plan: Plan,
     pub target: Target,
     pub shape: Shape,
+    pub calls: ModelCalls,
     provider: Arc<Provider>,
     schema: Option<Schema>,
     checker: Checker,
@@ -132,14 +134,19 @@ impl Providers {
         texts: Vec<String>,
         timeout: Duration,
     ) -> Result<(Vec<Vec<f32>>, i64), Ending> {
-        match self.usable.get(&target.provider).map(Arc::as_ref) {
+        let (calls, started) = (ModelCalls::embeddings(target), Instant::now());
+        let span = calls.start(&Span::current(), None);
+        let outcome = match self.usable.get(&target.provider).map(Arc::as_ref) {
             Some(Provider::Remote(remote)) => embeddings::embed(&remote.endpoint, target, texts, timeout).await,
             #[cfg(feature = "local-models")]
             Some(Provider::Local(local)) => local.embed(target, texts).await,
             None => {
                 Err(Ending::new(Outcome::Blocked, format!("the worker cannot call provider `{}`", target.provider)))
             }
-        }
+        };
+        let used = outcome.as_ref().map(|&(_, input_tokens)| Step { input_tokens, ..Step::default() });
+        calls.end(span, started.elapsed(), used.as_ref().map_err(|ending| *ending));
+        outcome
     }
 
     /// `None` if this worker cannot call that target.
@@ -157,7 +164,16 @@ impl Providers {
             #[cfg(feature = "local-models")]
             Provider::Local(_) => (Map::new(), Shape { shows_schema: schema.is_some(), marks_shared: false }),
         };
-        Some(Model { checker: Checker::new(&plan), plan, target, shape, provider, schema, fields })
+        Some(Model {
+            checker: Checker::new(&plan),
+            calls: ModelCalls::chat(&target),
+            plan,
+            target,
+            shape,
+            provider,
+            schema,
+            fields,
+        })
     }
 }
 

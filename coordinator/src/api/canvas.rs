@@ -142,7 +142,7 @@ impl Api {
                     "inputs": kind.inputs,
                     "handles": kind.handles,
                     "outputs": kind.outputs,
-                    "settings_schema": kind.schema,
+                    "settings_schema": kind.plain_schema(),
                 })
             }
             _ => {

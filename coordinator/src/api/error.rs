@@ -60,6 +60,7 @@ impl From<Error> for Status {
             Error::TooFast(_) => (Code::ResourceExhausted, "TOO_FAST"),
             Error::ShuttingDown => (Code::Unavailable, "SHUTTING_DOWN"),
             Error::Store(store::Error::Sql(_) | store::Error::Silent) => (Code::Unavailable, "STORE_UNAVAILABLE"),
+            Error::Store(store::Error::Unreadable(_)) => (Code::Unavailable, "OLDER_VERSION"),
             Error::Store(_) => (Code::Internal, "STORE_FAULT"),
             Error::Transport(status) => return status.clone(),
         };

@@ -7,7 +7,10 @@ use async_stream::try_stream;
 use futures::Stream;
 use prost::Message;
 use rowcall_core::output;
-use rowcall_proto::v1::{Dataset, ExportRunResponse, ExportStepsRequest, ExportStepsResponse, Row, Step};
+use rowcall_proto::{
+    internal::Plan,
+    v1::{Dataset, ExportRunResponse, ExportStepsRequest, ExportStepsResponse, Row, Step},
+};
 
 use super::{Api, MESSAGE_BYTES, Result};
 use crate::{
@@ -16,16 +19,22 @@ use crate::{
 };
 
 impl Api {
+    /// The run's plan, and its input with the output's columns added.
+    pub(super) async fn layout(&self, run: &runs::Stored) -> Result<(Plan, Dataset)> {
+        let mut db = self.shared.store.read().await?;
+        let (plan, mut table) = (runs::plan(&mut db, run.id).await?, Dataset::default());
+        if let Some(id) = run.row_source(&plan) {
+            table = datasets::of_run(&mut db, id).await?.dataset;
+        }
+        table.columns.extend_from_slice(&plan.output_columns);
+        Ok((plan, table))
+    }
+
     pub(super) fn output(self, run: runs::Stored, after_row: i64) -> impl Stream<Item = Result<ExportRunResponse>> {
         try_stream! {
             let store = &self.shared.store;
-            let plan = runs::plan(&mut *store.read().await?, run.id).await?;
+            let (plan, input) = self.layout(&run).await?;
             let source = run.row_source(&plan);
-            let mut input = Dataset::default();
-            if let Some(id) = source {
-                input = datasets::of_run(&mut *store.read().await?, id).await?.dataset;
-            }
-            input.columns.extend_from_slice(&plan.output_columns);
             yield ExportRunResponse { columns: input.columns, column_types: input.column_types, rows: Vec::new() };
 
             let (mut sent, mut results, mut results_through) = (after_row.max(0), BTreeMap::new(), 0);
@@ -35,7 +44,7 @@ impl Api {
                 for mut row in input {
                     sent += 1;
                     if sent > results_through {
-                        (results, results_through) = journal::results_by_row(&mut *store.read().await?, run.id, page::of(sent)).await?;
+                        (results, results_through) = journal::results_by_row(&mut *store.read().await?, run.id, page::of(sent)..=page::of(run.rows)).await?;
                     }
                     output::append_cells(&plan, results.remove(&sent), &mut row);
                     bytes += row.encoded_len();

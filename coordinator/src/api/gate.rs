@@ -95,6 +95,14 @@ impl Api {
         Ok(caller)
     }
 
+    /// The caller's own key, as it is listed.
+    pub(super) async fn key_of(&self, caller: Caller) -> Result<Key> {
+        match &caller.secret {
+            Some(secret) => self.good_key(secret).await,
+            None => Ok(Key { space: caller.space, role: caller.role.into(), ..Key::default() }),
+        }
+    }
+
     async fn good_key(&self, secret: &str) -> Result<Key> {
         let lookup = async { keys::find(&mut *self.shared.store.read().await?, secret).await };
         let key = tokio::time::timeout(STORE_PATIENCE, lookup).await.map_err(|_| store::Error::Silent)??;

@@ -7,7 +7,7 @@ use tonic::{Request, Response};
 use super::{Api, Error, Messages, Page, Reply, Result, steer};
 use crate::{
     SERVER, clock, ids,
-    store::{Db, runs},
+    store::{Db, journal, runs},
 };
 
 /// Another space's run reads as one that does not exist, and so does one inside another space's workflow.
@@ -26,6 +26,7 @@ impl Api {
             run.owner == SERVER && self.shared.folder.as_ref().is_some_and(|folder| !folder.is_alive(SERVER));
         let (is_sealed, is_going) = (run.progress.is_sealed, run.leased > 0);
         let is_its_own = matches!(run.standing.cause, PauseCause::Asked | PauseCause::Budget | PauseCause::Balance);
+        let shows_nodes = !is_sealed && !run.is_at_rest();
         let reason = match self.shared.fault.borrow().as_ref() {
             _ if is_sealed && run.standing.state == RunState::Paused && !is_its_own => {
                 "the workflow cannot go on: ask its space".to_owned()
@@ -33,6 +34,7 @@ impl Api {
             _ if !run.is_running() => run.standing.reason,
             _ if is_unserved => "waiting for `rowcall serve`, which is not running".to_owned(),
             Some(fault) => format!("waiting, because {fault}"),
+            None if !run.standing.reason.is_empty() => run.standing.reason,
             None if is_sealed && !run.progress.waiting.is_empty() => {
                 "waiting for the workflow's models or tools".to_owned()
             }
@@ -66,7 +68,21 @@ impl Api {
             reason,
             last_failure: if run.progress.failed > 0 { run.progress.last_failure } else { String::new() },
             create_time: clock::timestamp(run.created_at),
+            change_time: clock::timestamp(run.changed_at),
+            dataset_name: run.dataset_name,
+            running_nodes: if shows_nodes { run.progress.running_nodes } else { Vec::new() },
         }
+    }
+
+    async fn describe(&self, space: &str, id: &str) -> Result<RunDescription> {
+        let mut db = self.shared.store.read().await?;
+        let run = find(&mut db, space, id).await?;
+        // A nested run's prompt is part of a workflow, which may be private.
+        let mut spec = Some(runs::spec(&mut db, run.id).await?).filter(|it| run.root.is_none() && !it.model.is_empty());
+        for tool in spec.iter_mut().flat_map(|spec| &mut spec.tools).flat_map(|tools| &mut tools.custom) {
+            *tool = CustomTool { name: std::mem::take(&mut tool.name), ..CustomTool::default() };
+        }
+        Ok(RunDescription { spec, samples: journal::samples(&mut db, run.id).await? })
     }
 }
 
@@ -75,6 +91,7 @@ impl RunService for Api {
     type WatchRunStream = Messages<Run>;
     type StreamResultsStream = Messages<StreamResultsResponse>;
     type ExportRunStream = Messages<ExportRunResponse>;
+    type DownloadRunStream = Messages<DownloadFileResponse>;
     type ExportStepsStream = Messages<ExportStepsResponse>;
 
     async fn submit_run(&self, request: Request<SubmitRunRequest>) -> Reply<SubmitRunResponse> {
@@ -91,6 +108,11 @@ impl RunService for Api {
     async fn get_run(&self, request: Request<GetRunRequest>) -> Reply<Run> {
         let caller = self.admit(request.metadata(), Role::Viewer).await?;
         Ok(Response::new(self.show(self.find_run(&caller.space, &request.get_ref().run_id).await?)))
+    }
+
+    async fn describe_run(&self, request: Request<DescribeRunRequest>) -> Reply<RunDescription> {
+        let caller = self.admit(request.metadata(), Role::Viewer).await?;
+        Ok(Response::new(self.describe(&caller.space, &request.get_ref().run_id).await?))
     }
 
     async fn list_runs(&self, request: Request<ListRunsRequest>) -> Reply<ListRunsResponse> {
@@ -120,6 +142,19 @@ impl RunService for Api {
         let caller = self.admit(request.metadata(), Role::Viewer).await?;
         let run = self.find_run(&caller.space, &request.get_ref().run_id).await?;
         self.stream(caller, self.clone().output(run, request.get_ref().after_row))
+    }
+
+    async fn download_run(&self, request: Request<DownloadRunRequest>) -> Reply<Self::DownloadRunStream> {
+        let caller = self.admit(request.metadata(), Role::Viewer).await?;
+        let run = self.find_run(&caller.space, &request.get_ref().run_id).await?;
+        let parts = self.download(run, request.into_inner()).await?;
+        self.stream(caller, parts)
+    }
+
+    async fn list_rows(&self, request: Request<ListRowsRequest>) -> Reply<ListRowsResponse> {
+        let caller = self.admit(request.metadata(), Role::Viewer).await?;
+        let run = self.find_run(&caller.space, &request.get_ref().run_id).await?;
+        Ok(Response::new(self.rows(&run, request.get_ref()).await?))
     }
 
     async fn export_steps(&self, request: Request<ExportStepsRequest>) -> Reply<Self::ExportStepsStream> {

@@ -80,6 +80,21 @@ impl Api {
 
 #[tonic::async_trait]
 impl SpaceService for Api {
+    async fn get_caller(&self, request: Request<GetCallerRequest>) -> Reply<Key> {
+        let caller = self.admit(request.metadata(), Role::Viewer).await?;
+        Ok(Response::new(self.key_of(caller).await?))
+    }
+
+    async fn get_fleet(&self, request: Request<GetFleetRequest>) -> Reply<Fleet> {
+        let (caller, config) = (self.admit(request.metadata(), Role::Viewer).await?, &self.shared.config);
+        let mut fleet = self.shared.fleet().await?;
+        if caller.role < Role::Administrator {
+            fleet.workers.clear();
+            fleet.limits.retain(|limit| config.resolve_model(&limit.model, &caller.space).is_ok());
+        }
+        Ok(Response::new(fleet))
+    }
+
     async fn create_space(&self, request: Request<CreateSpaceRequest>) -> Reply<Space> {
         self.admit(request.metadata(), Role::Administrator).await?;
         Ok(Response::new(self.create(&request.get_ref().name).await?))
@@ -149,6 +164,8 @@ impl SpaceService for Api {
     async fn list_tools(&self, request: Request<ListToolsRequest>) -> Reply<ListToolsResponse> {
         let (caller, config) = (self.admit(request.metadata(), Role::Viewer).await?, &self.shared.config);
         let toolkit = self.toolkit(tools::sources_wanted(config, &caller.space, None, true)).await?;
-        Ok(Response::new(ListToolsResponse { tools: tools::list(config, &toolkit, &caller.space) }))
+        let mut tools = tools::list(config, &toolkit, &caller.space);
+        tools.extend(self.saved_tools(&caller.space).await?);
+        Ok(Response::new(ListToolsResponse { tools }))
     }
 }

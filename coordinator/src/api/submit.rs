@@ -9,6 +9,7 @@ use rowcall_proto::{
     internal::{Plan, Progress},
     v1::{Disposition, RunState, SubmitRunRequest, SubmitRunResponse},
 };
+use rowcall_telemetry::Span;
 
 use super::{Api, Caller, Result, idempotency::Idempotency, proposal::Proposal};
 use crate::{
@@ -128,6 +129,7 @@ impl Api {
             datasets::of_run(&mut locked.db, dataset).await?;
         }
         let (has_tools, is_workflow, is_sealed) = (proposal.has_tools, plan.flow.is_some(), !plan.home.is_empty());
+        let trace = Some(Span::current()).filter(Span::is_sampled).map(|span| span.header()).unwrap_or_default();
         let run = Stored {
             id: ids::random(),
             space: space.to_owned(),
@@ -142,7 +144,7 @@ impl Api {
             budget: request.budget_microcredits.or(proposal.budget.filter(|_| root.is_none())),
             priority: request.priority.unwrap_or(0),
             owner: self.shared.owner().to_owned(),
-            progress: Progress { has_tools, is_workflow, is_sealed, ..Progress::default() },
+            progress: Progress { has_tools, is_workflow, is_sealed, trace, ..Progress::default() },
             ..Stored::default()
         };
         // Another space's prompts and answers are not this one's to take over.

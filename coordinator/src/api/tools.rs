@@ -3,19 +3,17 @@
 use std::{collections::BTreeSet, time::Duration};
 
 use rowcall_core::{
-    Invalid, limits, names, one_line,
-    schema::Schema,
+    Invalid, limits, names,
     tools::{self, Binding},
 };
 use rowcall_proto::{
     internal::{Effect, Plan, Port, Tool, Toolkit},
-    v1::{CustomTool, PromptSpec, Reference, ToolKind, Tools},
+    v1::{PromptSpec, Reference, ToolKind, Tools},
 };
-use rowcall_services::{Reach, check_custom};
 use tokio::time::{Instant, sleep};
 
 use super::{Api, Result, datasets::find, proposal::Scope};
-use crate::store::{datasets, toolkit};
+use crate::store::{datasets, fleet};
 
 /// What the model calls the primary dataset.
 const PRIMARY: &str = "dataset";
@@ -40,7 +38,7 @@ impl Api {
         let wants_servers = wanted.iter().any(|source| tools::mcp_server(source).is_some());
         let deadline = Instant::now() + PATIENCE[usize::from(wants_servers)];
         loop {
-            let stored = toolkit::get(&mut *self.shared.store.read().await?).await?;
+            let stored = fleet::get::<Toolkit>(&mut *self.shared.store.read().await?).await?;
             if stored.is_some() || Instant::now() > deadline {
                 // With no worker yet, this process's own configuration and variables stand in for one.
                 let mut toolkit = match stored {
@@ -81,6 +79,7 @@ impl Api {
     /// The plan's ports, and whether it runs for each row, decide which tools come by themselves.
     pub(super) async fn bind_tools(&self, scope: &Scope, choice: &Tools, plan: &mut Plan) -> Result<Vec<String>> {
         let (config, space) = (&self.shared.config, scope.home.as_str());
+        let choice = &self.with_saved_tools(space, choice).await?;
         let custom = choice.custom.iter().take(limits::TOOLS + 1).map(|tool| self.custom_tool(space, tool));
         let custom = custom.collect::<Result<_>>()?;
         let [has_primary, has_references] =
@@ -133,34 +132,5 @@ impl Api {
             ));
         }
         Ok(ports)
-    }
-
-    fn custom_tool(&self, space: &str, custom: &CustomTool) -> Result<Tool> {
-        let config = &self.shared.config;
-        let invalid =
-            |fault: String| Invalid::new("tools", format!("the custom tool `{}`: {fault}", one_line(&custom.name)));
-        if !tools::is_plain_name(&custom.name) {
-            return Err(invalid("a `name` is 1 to 64 ASCII letters, digits, `-` or `_`".to_owned()).into());
-        }
-        let checked = Reach::public(&config.allow_addresses).and_then(|reach| check_custom(custom, &reach));
-        let checked = checked.map_err(invalid)?;
-        if !custom.parameters.is_empty() {
-            Schema::parse(&custom.parameters).map_err(|error| invalid(error.message))?;
-        }
-        let host = &checked.host;
-        if let Some(secret) = checked.secrets.iter().find(|secret| !config.allows_secret(secret, space, Some(host))) {
-            return Err(invalid(format!("the space has no secret `{}` for {host}", one_line(secret))).into());
-        }
-        Ok(Tool {
-            name: custom.name.clone(),
-            description: custom.description.clone(),
-            parameters: custom.parameters.clone(),
-            source: tools::CUSTOM.to_owned(),
-            effect: Effect::of(checked.changes_data, custom.honours_idempotency_key).into(),
-            custom: Some(custom.clone()),
-            lane: format!("{}:{space}:{host}", tools::CUSTOM),
-            secrets: checked.secrets,
-            ..Tool::default()
-        })
     }
 }

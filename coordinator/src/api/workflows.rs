@@ -6,7 +6,7 @@ use tonic::{Request, Response};
 
 use super::{Api, Caller, Error, Reply, Result, publishing::find_workflow};
 use crate::{
-    store::{presets, spaces, workflows as stored},
+    store::{custom_tools, presets, spaces, workflows as stored},
     workflows,
 };
 
@@ -126,6 +126,27 @@ impl WorkflowService for Api {
         match presets::delete(&mut *self.shared.store.read().await?, &caller.space, &name).await? {
             true => Ok(Response::new(DeletePresetResponse {})),
             false => Err(Error::NotFound("preset", name).into()),
+        }
+    }
+
+    async fn save_custom_tool(&self, request: Request<CustomTool>) -> Reply<CustomTool> {
+        let caller = self.admit(request.metadata(), Role::Member).await?;
+        self.save_tool(&caller.space, request.get_ref()).await?;
+        Ok(Response::new(request.into_inner()))
+    }
+
+    async fn list_custom_tools(&self, request: Request<ListCustomToolsRequest>) -> Reply<ListCustomToolsResponse> {
+        let caller = self.admit(request.metadata(), Role::Member).await?;
+        let tools = custom_tools::list(&mut *self.shared.store.read().await?, &caller.space).await?;
+        Ok(Response::new(ListCustomToolsResponse { tools }))
+    }
+
+    async fn delete_custom_tool(&self, request: Request<DeleteCustomToolRequest>) -> Reply<DeleteCustomToolResponse> {
+        let caller = self.admit(request.metadata(), Role::Member).await?;
+        let name = limits::saved_name("name", &request.get_ref().name).map_err(Error::from)?;
+        match custom_tools::delete(&mut *self.shared.store.read().await?, &caller.space, &name).await? {
+            true => Ok(Response::new(DeleteCustomToolResponse {})),
+            false => Err(Error::NotFound("custom tool", name).into()),
         }
     }
 }

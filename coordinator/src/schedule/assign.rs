@@ -131,8 +131,10 @@ impl Schedule<'_> {
                 let (lane, provider) = (&node.lanes[target], &node.plan.targets[target].provider);
                 let workers = self.fleet.share(lane, provider, model.governor.window(now), |_| false);
                 // It may have to wait there for a call of another run to end.
-                if let Some(&(worker, _)) =
-                    workers.iter().filter(|(_, lane)| lane.share > 0).min_by_key(|(_, lane)| lane.leased)
+                if let Some(&(worker, _)) = workers
+                    .iter()
+                    .filter(|(id, lane)| lane.share > 0 && !run.too_new_for.contains(id))
+                    .min_by_key(|(_, lane)| lane.leased)
                 {
                     let mut means = Means { fleet: &mut self.fleet, model, purses, now };
                     run.send(worker, Line::Station(index), target, &mut means).ok();
@@ -148,6 +150,7 @@ impl Schedule<'_> {
             let Some(job) = run.next_job(Line::Suspects) else { continue };
             let tool = job.next_tool().map(|tool| job.node.tool_providers[tool].as_str());
             let mut able: Vec<_> = self.fleet.able(tool.unwrap_or(run.stations[job.node.index].provider())).collect();
+            able.retain(|(id, _)| !run.too_new_for.contains(id));
             able.sort_by_key(|&(id, leased)| (leased, id));
             for &(id, leased) in able.iter().take(run.suspects.len().min(able.len().div_ceil(2))) {
                 reserved.entry(id).or_insert((run.id, leased == 0));
@@ -184,18 +187,19 @@ fn take_turns(entries: &mut [Entry<'_>], mut workers: Vec<(i64, Lane)>, means: &
 
     let window = means.model.governor.window(means.now);
     while let Some(mut space) = spaces.pop_front().filter(|_| !means.model.governor.is_full(window)) {
-        let room = |lane: &Lane| {
+        let room = |lane: &Lane, means: &Means<'_>| {
             // A worker above its share gets no more than that, so that its ceiling comes down.
             let may_prefetch = lane.ceiling == lane.share && lane.leased_bytes < PREFETCH_BYTES;
             let prefetch = if may_prefetch { means.model.governor.prefetch(lane.share, window) } else { 0 };
             if lane.leased_bytes < LEASED_BYTES { (lane.share + prefetch).saturating_sub(lane.leased) } else { 0 }
         };
-        let Some((worker, lane)) =
-            workers.iter_mut().filter(|(_, lane)| room(lane) > 0).max_by_key(|(_, lane)| room(lane))
-        else {
+        if workers.iter().all(|(_, lane)| room(lane, means) == 0) {
             return;
-        };
+        }
         while let Some(index) = space.pop_front() {
+            let too_old = &entries[index].run.too_new_for;
+            let able = workers.iter_mut().filter(|(id, lane)| room(lane, means) > 0 && !too_old.contains(id));
+            let Some((worker, lane)) = able.max_by_key(|(_, lane)| room(lane, means)) else { continue };
             let (priority, outcome) = (entries[index].run.priority, entries[index].send(*worker, means));
             let peers = space.partition_point(|&other| entries[other].run.priority >= priority);
             match outcome {

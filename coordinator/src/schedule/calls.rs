@@ -115,7 +115,7 @@ impl Run {
             return self.jobs.remove(&key).map(|job| self.fail(job, reason)).is_some();
         }
         let room = |&worker: &i64| means.fleet.room(worker, &node.tool_providers[first], &node.plan.tools[first].lane);
-        let worker = workers.iter().copied().max_by_key(room).unwrap_or(0);
+        let worker = workers.iter().copied().filter(|id| !self.too_new_for.contains(id)).max_by_key(room).unwrap_or(0);
         let (refusals, mut calls, mut hold) = (job.stored.setbacks - job.stored.tries, Vec::new(), 0);
         for (index, tool) in pending {
             match self.admit(worker, &node, tool, &calls, means) {
@@ -138,7 +138,8 @@ impl Run {
             job.stored.doubted_since = means.now;
         }
         self.lease(&mut job, worker, hold, means.fleet);
-        self.order(&job, self.work(&job), "", 0, means.fleet);
+        let work = self.work(&job);
+        self.order(&job, work, "", 0, means.fleet);
         self.put(job);
         true
     }

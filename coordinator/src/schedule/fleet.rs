@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use rowcall_proto::{
     QUEUE_VERSION,
     internal::{Heartbeat, Order, Toolkit},
+    v1,
 };
 
 use super::job::Job;
@@ -19,6 +20,8 @@ pub struct Fleet {
 
 #[derive(Default)]
 pub struct Worker {
+    host: String,
+    version: String,
     heard_at: i64,
     /// The last order before this leader first heard of it. Those may have leased it jobs that it has since lost.
     known_since_order: i64,
@@ -89,6 +92,8 @@ impl Fleet {
         worker.recorded = worker.recorded.max(heartbeat.recorded);
         worker.draining |= heartbeat.draining;
         worker.providers.clone_from(&heartbeat.providers);
+        worker.host.clone_from(&heartbeat.host);
+        worker.version.clone_from(&heartbeat.version);
         if let Some(toolkit) =
             heartbeat.toolkit.as_ref().filter(|_| heartbeat.toolkit_version != worker.toolkit_version)
         {
@@ -98,9 +103,13 @@ impl Fleet {
         let was_greeted = worker.is_greeted;
         worker.is_greeted = heartbeat.term == self.term && heartbeat.order > worker.known_since_order;
         if worker.is_greeted && !was_greeted {
-            tracing::info!(worker = format!("{id:x}"), "a worker is ready");
+            tracing::info!(worker = format!("{id:x}"), host = worker.host, "a worker is ready");
         }
         Some(worker)
+    }
+
+    pub fn has(&self, id: i64) -> bool {
+        self.workers.contains_key(&id)
     }
 
     pub fn silent_since(&self, time: i64) -> Vec<i64> {
@@ -182,6 +191,23 @@ impl Fleet {
 
     pub fn can_call(&self, provider: &str) -> bool {
         self.workers.values().any(|worker| worker.capacity(provider) > 0)
+    }
+
+    /// The mean, over the workers that can call `provider`.
+    pub fn usual_capacity(&self, provider: &str) -> Option<f64> {
+        let all: Vec<_> = self.workers.values().map(|worker| worker.capacity(provider)).filter(|&it| it > 0).collect();
+        (!all.is_empty()).then(|| all.iter().sum::<usize>() as f64 / all.len() as f64)
+    }
+
+    pub fn list(&self) -> Vec<v1::fleet::Worker> {
+        let show = |(id, worker): (&i64, &Worker)| v1::fleet::Worker {
+            id: format!("{id:x}"),
+            host: worker.host.clone(),
+            version: worker.version.clone(),
+            jobs: worker.leased() as i64,
+            is_draining: worker.draining,
+        };
+        self.workers.iter().filter(|(_, worker)| worker.is_greeted).map(show).collect()
     }
 
     /// Divides `limit` calls in flight evenly, as far as each worker has room, and gives the lanes of those that may

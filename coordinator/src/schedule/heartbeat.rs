@@ -48,6 +48,7 @@ impl Schedule<'_> {
     pub fn expire_workers(&mut self, time: i64) {
         for id in self.fleet.silent_since(time) {
             tracing::warn!(worker = format!("{id:x}"), "a worker has gone silent, and its jobs go to others");
+            rowcall_telemetry::COORDINATOR.count_lost_workers(1);
             for run in self.runs.values_mut() {
                 run.lose_worker(id, &mut self.fleet);
             }

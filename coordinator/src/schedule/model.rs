@@ -49,6 +49,15 @@ impl Model {
         self.setback.as_ref().filter(|(time, _)| now - time < SETBACK_SHOWN).map(|(_, reason)| reason.as_str())
     }
 
+    /// What holds its calls back, for every space to see. A provider's own words may quote a row.
+    pub fn restraint(&self, is_paced: bool, now: i64) -> &str {
+        match self.recent_setback(now) {
+            Some(reason) => reason.split(':').next().unwrap_or_default(),
+            None if is_paced => self.governor.next_start(super::calls::ONE_CALL).1,
+            None => "",
+        }
+    }
+
     pub fn last_setback(&self) -> &str {
         self.setback.as_ref().map_or("waiting to try rows again", |(_, reason)| reason)
     }

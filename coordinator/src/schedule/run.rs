@@ -19,6 +19,7 @@ use super::{
     record::Streak,
     rows::Backlog,
     save::Unsaved,
+    traces::Traces,
     waits::Waits,
 };
 use crate::store::{
@@ -55,6 +56,9 @@ pub struct Run {
     pub(super) last_turn: u64,
     pub(super) last_tool_turn: u64,
     pub(super) waits: Waits,
+    pub(super) traces: Traces,
+    /// The workers that have handed a job back because they are too old for it.
+    pub(super) too_new_for: Vec<i64>,
 
     pub(super) progress: Progress,
     pub(super) held: i64,
@@ -112,6 +116,8 @@ impl Run {
             last_turn: 0,
             last_tool_turn: 0,
             waits: Waits::default(),
+            traces: Traces::new(&stored),
+            too_new_for: Vec::new(),
             held: 0,
             leased: 0,
             nested_leased: 0,

@@ -13,10 +13,13 @@ use crate::{
     clock,
     page::{self, Masks},
     store::{
-        batch::{Batch, Charge, PageChange, RunChange},
+        batch::{Batch, Charge, PageChange, RunChange, Sample},
         runs::Stored,
     },
 };
+
+/// Samples are this many milliseconds apart, and further as a run goes on, so that a year leaves fewer than 1,500.
+const SAMPLE_EVERY: i64 = 1_000;
 
 pub struct Unsaved {
     /// Of every page that has a job or a row of the backlog.
@@ -29,6 +32,8 @@ pub struct Unsaved {
     saved_progress: Progress,
     /// The store's count. Where that is 0, leases in the run's pages died with their owner.
     saved_leases: i64,
+    /// When the last sample was taken, and the rows that had ended and the charges then.
+    sampled: (i64, (i64, i64)),
 }
 
 impl Unsaved {
@@ -42,6 +47,7 @@ impl Unsaved {
             charges,
             saved_progress: stored.progress.clone(),
             saved_leases: stored.leased,
+            sampled: (0, (stored.progress.ended_rows(), stored.progress.all_charged())),
         }
     }
 
@@ -93,6 +99,7 @@ impl Run {
             masks.failed |= page::bit(result.row);
         }
         self.progress.count(&result);
+        self.traces.end(&result);
         self.unsaved.results.push(result);
     }
 
@@ -100,8 +107,24 @@ impl Run {
         self.progress.charged - self.unsaved.saved_progress.charged
     }
 
+    fn sample(&mut self, at_rest: bool, now: i64) -> Option<Sample> {
+        let (ended, charged) = (self.progress.ended_rows(), self.progress.all_charged());
+        let (last_time, last_totals) = self.unsaved.sampled;
+        let is_due = at_rest || now - last_time.max(self.stopped_at) >= SAMPLE_EVERY.max((now - self.stopped_at) / 100);
+        (is_due && self.rows > 1 && (ended, charged) != last_totals).then(|| {
+            self.unsaved.sampled = (now, (ended, charged));
+            Sample { run: self.id, time: now, ended, failed: self.progress.failed, charged }
+        })
+    }
+
     /// Adds all that has changed to `batch`.
     pub(super) fn save(&mut self, batch: &mut Batch, at_rest: bool, now: i64) {
+        batch.samples.extend(self.sample(at_rest, now));
+        if self.flow.is_some() && self.rows == 1 {
+            self.progress.running_nodes = self.jobs.values().map(|job| job.node.name.clone()).collect();
+        }
+        let (now_ended, saved) = (self.progress.rows_by_status(), self.unsaved.saved_progress.rows_by_status());
+        (0..4).for_each(|status| batch.tally.rows[status] += now_ended[status] - saved[status]);
         let (run, unsaved, backlog) = (self.id, &mut self.unsaved, &self.backlog);
         if let calls @ 1.. = self.progress.unconfirmed - unsaved.saved_progress.unconfirmed {
             unsaved.charge("unconfirmed", "", calls, 0);

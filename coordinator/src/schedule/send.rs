@@ -89,9 +89,10 @@ impl Run {
         fleet.lease(job);
     }
 
-    pub(super) fn order(&self, job: &Job, work: Work, lane: &str, timeout_seconds: u32, fleet: &mut Fleet) {
+    pub(super) fn order(&mut self, job: &Job, work: Work, lane: &str, timeout_seconds: u32, fleet: &mut Fleet) {
         let (stored, run, node) = (job.stored, self.id, job.stored.node);
-        let work = Work { job: job.key(), attempt: stored.attempt, hold: stored.hold, ..work };
+        let work =
+            Work { job: job.key(), attempt: stored.attempt, hold: stored.hold, trace: self.traces.send(job), ..work };
         fleet.order(stored.worker, |order| {
             match order.assignments.iter_mut().rfind(|to| (to.run, to.node, to.lane.as_str()) == (run, node, lane)) {
                 Some(assignment) => assignment.work.push(work),

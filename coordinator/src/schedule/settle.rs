@@ -30,8 +30,7 @@ impl Run {
     }
 
     fn has_ended(&self) -> bool {
-        let progress = &self.progress;
-        progress.succeeded + progress.truncated + progress.skipped + progress.failed == self.rows
+        self.progress.ended_rows() == self.rows
     }
 
     fn reason_to_stop(&mut self) -> Option<Standing> {

@@ -8,6 +8,7 @@ use rowcall_proto::{
     internal::{Progress, Results, Steps},
     v1::{RowResult, Step},
 };
+use rowcall_telemetry::Tally;
 use sqlx::Row;
 
 use super::{Db, Result, runs::Standing, with_values};
@@ -33,12 +34,20 @@ pub struct Batch {
     pub pages: Vec<PageChange>,
     pub steps: Vec<Entries>,
     pub results: Vec<Entries>,
+    pub samples: Vec<Sample>,
+    /// Not stored, but counted once the batch is.
+    pub tally: Tally,
     charges: BTreeMap<(i64, &'static str, String), Charge>,
 }
 
 impl Batch {
     /// Runs with one root share its lines of the ledger, and a statement may change each line only once.
     pub fn charge(&mut self, new: Charge) {
+        match new.kind {
+            "model" => self.tally.model_microcredits += new.amount,
+            "tool" => self.tally.tool_microcredits += new.amount,
+            _ => self.tally.unconfirmed_calls += new.calls,
+        }
         let key = (new.run, new.kind, new.name.clone());
         let line = self.charges.entry(key).or_insert(Charge { calls: 0, amount: 0, ..new });
         line.calls += new.calls;
@@ -86,6 +95,14 @@ pub struct RunChange {
     pub held: i64,
     pub leased: i64,
     pub at_rest: bool,
+}
+
+pub struct Sample {
+    pub run: i64,
+    pub time: i64,
+    pub ended: i64,
+    pub failed: i64,
+    pub charged: i64,
 }
 
 pub struct PageChange {
@@ -178,7 +195,16 @@ pub async fn write(db: &mut Db, batch: &Batch) -> Result<()> {
             query.bind(space).bind(run).bind(day).bind(*kind).bind(name).bind(calls).bind(amount)
         },
     );
-    let queries: Vec<_> = runs.chain(stops).chain(pages).chain(steps).chain(results).chain(charges).collect();
+    let samples = with_values(
+        "INSERT INTO samples VALUES {} ON CONFLICT DO NOTHING",
+        5,
+        &batch.samples,
+        |query, Sample { run, time, ended, failed, charged }| {
+            query.bind(run).bind(time).bind(ended).bind(failed).bind(charged)
+        },
+    );
+    let queries: Vec<_> =
+        runs.chain(stops).chain(pages).chain(steps).chain(results).chain(charges).chain(samples).collect();
     for query in queries {
         query.execute(&mut *db).await?;
     }

@@ -5,11 +5,14 @@ use std::{collections::BTreeMap, ops::RangeInclusive};
 use prost::Message;
 use rowcall_proto::{
     internal::{Job, Jobs, Results, Steps},
-    v1::{RowResult, Step},
+    v1::{RowResult, Sample, Step},
 };
 
 use super::{Db, Result};
-use crate::page::{self, Masks};
+use crate::{
+    clock,
+    page::{self, Masks},
+};
 
 /// A read takes about this much, and at least one page.
 const READ_BYTES: i64 = 1 << 20;
@@ -52,12 +55,17 @@ pub async fn steps_reach(db: &mut Db, run: i64, first_page: i64) -> Result<Optio
     Ok(reach(select!(text, run, first_page).fetch_all(db).await?))
 }
 
-/// The current result of each row from `first_page` on, and the last row that the read speaks for.
-pub async fn results_by_row(db: &mut Db, run: i64, first_page: i64) -> Result<(BTreeMap<i64, RowResult>, i64)> {
-    let text =
-        "SELECT page, CAST(length(data) AS BIGINT) FROM results WHERE run = $1 AND page >= $2 ORDER BY page LIMIT 512";
-    let Some(last_page) = reach(select!(text, run, first_page).fetch_all(&mut *db).await?) else {
-        return Ok((BTreeMap::new(), i64::MAX));
+/// The current result of each row of the first of these pages, and the last row that the read speaks for.
+pub async fn results_by_row(
+    db: &mut Db,
+    run: i64,
+    pages: RangeInclusive<i64>,
+) -> Result<(BTreeMap<i64, RowResult>, i64)> {
+    let text = "SELECT page, CAST(length(data) AS BIGINT) FROM results WHERE run = $1 AND page BETWEEN $2 AND $3
+        ORDER BY page LIMIT 512";
+    let first_page = *pages.start();
+    let Some(last_page) = reach(select!(text, run, first_page, pages.end()).fetch_all(&mut *db).await?) else {
+        return Ok((BTreeMap::new(), *page::rows(*pages.end()).end()));
     };
     let masks = masks(db, run, first_page..=last_page).await?;
     let text = "SELECT data FROM results WHERE run = $1 AND page BETWEEN $2 AND $3 ORDER BY page, serial";
@@ -82,6 +90,40 @@ pub async fn results_after(db: &mut Db, run: i64, cursor: i64) -> Result<Vec<Row
         decode_all(select!(text, run, cursor, last).fetch_all(db).await?, |results: Results| results.results)?;
     results.retain(|result| result.cursor > cursor);
     Ok(results)
+}
+
+/// The numbers of up to `count` failed rows, after the first `skipped` of them.
+pub async fn failed_rows(db: &mut Db, run: i64, mut skipped: i64, count: usize) -> Result<Vec<i64>> {
+    let text = "SELECT page, failed FROM pages WHERE run = $1 AND page > $2 AND failed <> 0 ORDER BY page LIMIT 4096";
+    let (mut rows, mut after) = (Vec::new(), -1);
+    loop {
+        let pages: Vec<(i64, i64)> = select!(text, run, after).fetch_all(&mut *db).await?;
+        let Some(&(last, _)) = pages.last() else { return Ok(rows) };
+        for (page, failed) in pages {
+            if skipped < failed.count_ones().into() {
+                let of_page = page::rows(page).filter(|&row| failed & page::bit(row) != 0);
+                rows.extend(of_page.skip(skipped as usize).take(count - rows.len()));
+            }
+            if rows.len() == count {
+                return Ok(rows);
+            }
+            skipped = (skipped - i64::from(failed.count_ones())).max(0);
+        }
+        after = last;
+    }
+}
+
+/// The latest ones, oldest first.
+pub async fn samples(db: &mut Db, run: i64) -> Result<Vec<Sample>> {
+    let text = "SELECT taken_at, ended, failed, charged FROM samples WHERE run = $1 ORDER BY taken_at DESC LIMIT 5000";
+    let records: Vec<(i64, i64, i64, i64)> = select!(text, run).fetch_all(db).await?;
+    let sample = |(time, ended, failed, charged_microcredits)| Sample {
+        time: clock::timestamp(time),
+        ended,
+        failed,
+        charged_microcredits,
+    };
+    Ok(records.into_iter().rev().map(sample).collect())
 }
 
 /// The key at which records of these sizes add up to one read.

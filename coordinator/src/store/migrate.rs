@@ -4,8 +4,13 @@ use sqlx::{AssertSqlSafe, Connection, Executor};
 
 use super::{Db, Error, Result};
 
-/// Only ever append: a released migration has run on users' data.
-const MIGRATIONS: [&str; 2] = [include_str!("../../migrations/0001.sql"), include_str!("../../migrations/0002.sql")];
+/// Only ever append: a released migration has run on users' data. The release before goes on running during an upgrade,
+/// so a migration only adds, and no statement selects `*`, which Postgres refuses to repeat once a column is added.
+const MIGRATIONS: [&str; 3] = [
+    include_str!("../../migrations/0001.sql"),
+    include_str!("../../migrations/0002.sql"),
+    include_str!("../../migrations/0003.sql"),
+];
 
 /// Compressing these would cost Postgres more time than all else that it does for a row.
 const POSTGRES_STORAGE: &str = "ALTER TABLE chunks ALTER data SET STORAGE EXTERNAL;

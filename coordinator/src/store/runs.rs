@@ -36,6 +36,7 @@ pub struct Stored {
     /// If a job has started it: the run at the top.
     pub root: Option<i64>,
     pub dataset: Option<i64>,
+    pub dataset_name: String,
     pub model: String,
     pub rows: i64,
     pub fresh: bool,
@@ -71,7 +72,13 @@ impl Stored {
 
 macro_rules! runs_where {
     ($rest:literal) => {
-        concat!("SELECT runs.*, revision FROM runs JOIN spaces ON name = space WHERE state > 0 AND ", $rest)
+        concat!(
+            "SELECT id, space, serial, root, dataset, model, row_count, fresh, created_at, changed_at, state,
+                pause_cause, reason, budget, priority, owner, retry, progress, held, leased, revision,
+                COALESCE((SELECT name FROM datasets WHERE datasets.id = dataset), '') AS dataset_name
+            FROM runs JOIN spaces ON name = space WHERE state > 0 AND ",
+            $rest
+        )
     };
 }
 
@@ -83,6 +90,7 @@ fn stored(record: AnyRow) -> Result<Stored> {
         serial: number("serial")?,
         root: record.try_get("root")?,
         dataset: record.try_get("dataset")?,
+        dataset_name: record.try_get("dataset_name")?,
         model: record.try_get("model")?,
         rows: number("row_count")?,
         fresh: number("fresh")? == 1,
@@ -156,7 +164,19 @@ pub async fn at_rest_since(db: &mut Db, time: i64) -> Result<Vec<Stored>> {
 pub async fn plan(db: &mut Db, id: i64) -> Result<Plan> {
     let record: Option<(Vec<u8>,)> = select!("SELECT plan FROM plans WHERE run = $1", id).fetch_optional(db).await?;
     let (encoded,) = record.ok_or(Error::Missing("a run's plan"))?;
-    Ok(Plan::decode(&*encoded)?)
+    Plan::understand(&encoded)?
+        .ok_or_else(|| Error::Unreadable("its plan has a setting that this one lacks".to_owned()))
+}
+
+pub async fn spec(db: &mut Db, id: i64) -> Result<PromptSpec> {
+    let record: Option<(Vec<u8>,)> = select!("SELECT spec FROM plans WHERE run = $1", id).fetch_optional(db).await?;
+    Ok(PromptSpec::decode(&*record.ok_or(Error::Missing("a run's plan"))?.0)?)
+}
+
+/// Why a running run is not being dispatched at all. Empty once it is.
+pub async fn set_obstacle(db: &mut Db, id: i64, reason: &str) -> Result<()> {
+    sql!("UPDATE runs SET reason = $1 WHERE id = $2 AND state = 1", reason, id).execute(db).await?;
+    Ok(())
 }
 
 /// Only for a run at rest: a dispatcher reads the plan once.

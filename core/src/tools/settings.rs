@@ -127,7 +127,7 @@ impl Config {
     }
 
     /// Gives a tool that a worker offers its price, its lane and its limits.
-    pub(super) fn with_terms(&self, mut tool: Tool) -> Tool {
+    pub fn with_terms(&self, mut tool: Tool) -> Tool {
         let (source, class) = (tool.source.as_str(), class(&tool.source));
         let is_billed = matches!(class, Some(Class::Search | Class::Image));
         let price = self.tool_setting(source, |settings| settings.credits_per_call);

@@ -15,6 +15,7 @@ use rowcall_proto::{
     v1::{SavedFile, Step, ToolKind},
 };
 use rowcall_services::{Fault, File};
+use rowcall_telemetry::{Span, ToolCall};
 use serde_json::Value;
 use tokio::time::{sleep, timeout};
 
@@ -60,8 +61,15 @@ impl Kit {
     }
 
     /// A step is a call that was answered, even with an error. An ending that is `unconfirmed` may have been carried out.
-    pub async fn call(&self, call: &CallToMake, setting: &Setting) -> Result<Step, Ending> {
+    pub async fn call(&self, call: &CallToMake, setting: &Setting, job: &Span) -> Result<Step, Ending> {
         let tool = self.plan.tools.get(call.tool as usize).ok_or_else(|| blocked("the run has no such tool"))?;
+        let observed = ToolCall::start(job, tool, &call.key);
+        let outcome = observed.span.within(self.make(call, tool, setting)).await;
+        let duration_microseconds = observed.end(outcome.as_ref()).as_micros() as i64;
+        Ok(Step { duration_microseconds, ..outcome? })
+    }
+
+    async fn make(&self, call: &CallToMake, tool: &Tool, setting: &Setting) -> Result<Step, Ending> {
         let arguments: Value = serde_json::from_str(&call.arguments).unwrap_or_default();
         let deadline = Duration::from_secs(tool.timeout_seconds.into());
         if let Some(faults) = self.schema.as_ref().and_then(|schema| schema.faults(&arguments)) {
