@@ -9,7 +9,7 @@ export * from "../gen/rowcall/v1/rowcall_pb";
 const withSession: Interceptor = (next) => async (request) => {
   const { key, space } = useSession.getState();
   if (key) request.header.set("authorization", `Bearer ${key}`);
-  if (space) request.header.set("rowcall-space", space);
+  if (space && !request.header.has("rowcall-space")) request.header.set("rowcall-space", space);
   try {
     return await next(request);
   } catch (error) {

@@ -1,6 +1,7 @@
 /** What several pages read. Use each as `useQuery(modelsQuery)`. */
 import { queryOptions, useQuery } from "@tanstack/react-query";
-import { api, Role } from "./client";
+import { api, Role, type Space } from "./client";
+import { useSession } from "./session";
 
 function query<T>(name: string, queryFn: () => Promise<T>, staleTime = 0) {
   return queryOptions({ queryKey: [name], queryFn, staleTime });
@@ -22,4 +23,11 @@ export const datasetsQuery = query(
 /** Whether the key has this role or a higher one. */
 export function useRole(least: Role): boolean {
   return (useQuery(callerQuery).data?.role ?? Role.UNSPECIFIED) >= least;
+}
+
+/** The space that the console works in. */
+export function useSpace(): Space | undefined {
+  const own = useQuery(callerQuery).data?.space;
+  const name = useSession().space || own;
+  return useQuery(spacesQuery).data?.find((space) => space.name === name);
 }

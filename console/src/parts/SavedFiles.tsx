@@ -18,7 +18,9 @@ function Picture({ blob, name }: { blob: Blob; name: string }): ReactNode {
   return <Image ref={show} alt={name} mah={280} w="auto" maw="100%" fit="contain" radius="sm" />;
 }
 
-function OneFile({ file }: { file: SavedFile }): ReactNode {
+type Named = Pick<SavedFile, "name" | "sha256" | "size">;
+
+function OneFile({ file }: { file: Named }): ReactNode {
   const fetchFile = (): Promise<Blob> => collect(api.files.downloadFile({ sha256: file.sha256 }));
   const image = useQuery({
     queryKey: ["file", file.sha256],
@@ -39,13 +41,14 @@ function OneFile({ file }: { file: SavedFile }): ReactNode {
         loading={save.isPending}
         onClick={() => save.mutate()}
       >
-        {file.name} · {formatBytes(Number(file.size))}
+        {file.name}
+        {file.size > 0n && ` · ${formatBytes(Number(file.size))}`}
       </Button>
     </Stack>
   );
 }
 
-export function SavedFiles({ files }: { files: SavedFile[] }): ReactNode {
+export function SavedFiles({ files }: { files: Named[] }): ReactNode {
   if (files.length === 0) return null;
   return (
     <Group align="flex-end" gap="sm">

@@ -49,6 +49,7 @@ export const colourVariables: CSSVariablesResolver = ({ colors }) => {
       "--mantine-color-error": colors.red[9],
       "--mantine-color-red-filled": colors.red[9],
       "--page": colors.gray[0],
+      "--line": colors.gray[2],
     },
     dark: {
       ...tints((name) => `var(--mantine-color-${name}-3)`),
@@ -58,6 +59,7 @@ export const colourVariables: CSSVariablesResolver = ({ colors }) => {
       "--mantine-color-error": colors.red[4],
       "--mantine-color-red-filled": colors.red[9],
       "--page": colors.dark[8],
+      "--line": colors.dark[5],
     },
   };
 };

@@ -36,7 +36,7 @@ export class Server {
 
   constructor(
     public folder: string,
-    providerUrl: string,
+    private providerUrl: string,
     moreConfig: string,
   ) {
     mkdirSync(folder, { recursive: true });
@@ -45,7 +45,15 @@ export class Server {
 
   /** Without the developer's environment, whose keys would set real tools up. */
   private get options() {
-    return { cwd: this.folder, env: { PATH: process.env.PATH, ROWCALL_TOKEN: this.key, TEST_KEY: "test" } };
+    return {
+      cwd: this.folder,
+      env: {
+        PATH: process.env.PATH,
+        ROWCALL_TOKEN: this.key,
+        OPENAI_API_KEY: "test",
+        OPENAI_BASE_URL: this.providerUrl,
+      },
+    };
   }
 
   /** After `stop`, it comes back on the same port. */
