@@ -1,0 +1,39 @@
+import { useReactFlow } from "@xyflow/react";
+import { useEditor } from "../editor";
+import { heightOf, WIDTH } from "../model/layout";
+import type { Point } from "../model/outline";
+
+export const FIT = { padding: "40px", maxZoom: 1 } as const;
+const READABLE_ZOOM = 0.6;
+
+const paneBox = (): DOMRect | undefined => document.querySelector(".builder-canvas")?.getBoundingClientRect();
+
+interface Viewport {
+  centre: () => Point;
+  /** Brings a node into sight, if it is not. */
+  reveal: (name: string) => void;
+  fit: () => void;
+}
+
+export function useView(): Viewport {
+  const [editor, flow] = [useEditor(), useReactFlow()];
+  return {
+    centre() {
+      const box = paneBox() ?? new DOMRect();
+      const { x, y } = flow.screenToFlowPosition({ x: box.x + box.width / 2, y: box.y + box.height / 2 });
+      return { x: x - WIDTH / 2, y: y - 40 };
+    },
+    reveal(name) {
+      const { positions, outline } = editor.getState();
+      const [position, node, box] = [positions.get(name), outline.nodes.get(name), paneBox()];
+      if (!position || !node || !box) return;
+      const [{ x, y }, zoom] = [flow.flowToScreenPosition(position), flow.getZoom()];
+      const isInside =
+        x > box.left && y > box.top && x + WIDTH * zoom < box.right && y + heightOf(node) * zoom < box.bottom;
+      if (isInside && zoom >= READABLE_ZOOM) return;
+      void flow.setCenter(position.x + WIDTH / 2, position.y + 40, { zoom: Math.max(zoom, READABLE_ZOOM) });
+    },
+    // Once the new positions are drawn.
+    fit: () => void requestAnimationFrame(() => void flow.fitView(FIT)),
+  };
+}

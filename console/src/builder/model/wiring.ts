@@ -1,0 +1,84 @@
+// Which nodes may be connected, and what each can read. The server's check has the last word.
+
+import { withAdded } from "./catalog";
+import { type FlowNode, type Link, NEXT, type Outline, startOf, usualPort } from "./outline";
+import { asMapping, tidy } from "./yaml";
+
+export type Refusal = "mismatch" | "twice" | "cycle";
+
+/** The nodes that have ended when `name` runs, the nearest first. A loop's body counts from the loop on. */
+export function upstream(outline: Outline, name: string, throughLoops = true): string[] {
+  const into = new Map([...outline.nodes.keys()].map((node) => [node, [] as Link[]]));
+  for (const edge of outline.edges) into.get(edge.to)!.push(edge);
+  const [found, ended] = [new Set([name]), new Set([name])];
+  const follow = (to: string, isAtEnd: boolean): void => {
+    for (const edge of into.get(to) ?? []) {
+      if (edge.port === NEXT && !(throughLoops && isAtEnd)) continue;
+      const isNew = !found.has(edge.from) || (edge.handle !== "body" && !ended.has(edge.from));
+      found.add(edge.from);
+      if (edge.handle !== "body") ended.add(edge.from);
+      if (isNew) follow(edge.from, edge.handle !== "body");
+    }
+  };
+  follow(name, true);
+  return [...found].slice(1);
+}
+
+/** Judges edges that leave one node. */
+export function judge(outline: Outline, from: string): (link: Link) => Refusal | undefined {
+  const before = new Set([from, ...upstream(outline, from, false)]);
+  const gives = outline.nodes.get(from)?.gives ?? [];
+  const leaving = outline.edges.filter((edge) => edge.from === from);
+  return ({ handle, to, port }) => {
+    const takes = outline.nodes.get(to)?.ports.find((it) => it.name === port)?.takes;
+    if (!takes?.some((payload) => gives.includes(payload))) return "mismatch";
+    if (leaving.some((edge) => edge.handle === handle && edge.to === to && edge.port === port)) return "twice";
+    if (port === NEXT ? to === from : before.has(to)) return "cycle";
+  };
+}
+
+/** The edge that a user means who connects two nodes and names no port. */
+export function usualLink(from: FlowNode, handle: string, to: FlowNode): Link {
+  return { from: from.name, handle, to: to.name, port: usualPort(from.gives, to)?.name ?? "" };
+}
+
+export function stateKeys(outline: Outline): string[] {
+  const set = [...outline.nodes.values()].flatMap((node) => withAdded(node.type, node.settings, "state", []));
+  return [...new Set([...Object.keys(asMapping(outline.file?.state)), ...set])];
+}
+
+/** What a node's templates and expressions can name, each as its steps. */
+export function readablePaths(outline: Outline, name: string): string[][] {
+  const start = startOf(outline);
+  const own = outline.nodes.get(name)?.ports.some((port) => port.name === NEXT) ? [name] : [];
+  const nodes = new Set([...upstream(outline, name), ...own, ...(start ? [start.name] : [])]);
+  return [
+    ...(outline.edges.some((edge) => edge.to === name) ? [["input"]] : []),
+    ...(start?.outputs.includes("userMessage") ? [["userMessage"]] : []),
+    ...[...nodes].flatMap((node) => outline.nodes.get(node)!.outputs.map((output) => [node, output])),
+    ...stateKeys(outline).map((key) => ["state", key]),
+  ];
+}
+
+export type NameFault = "empty" | "odd" | "taken";
+
+export function nameFault(name: string, taken: Iterable<string>): NameFault | undefined {
+  if (!tidy(name)) return "empty";
+  if (/[.{}[\]"\p{Cc}]|->/u.test(name) || [...name].length > 100) return "odd";
+  if ([...taken].includes(tidy(name))) return "taken";
+}
+
+export const takenNames = (outline: Outline): string[] => [
+  ...outline.nodes.keys(),
+  "state",
+  "input",
+  "userMessage",
+  "START",
+];
+
+export function freeName(wanted: string, taken: Iterable<string>): string {
+  const [used, stem] = [new Set(taken), wanted.replace(/(?<=\D)\d+$/, "")];
+  let name = wanted;
+  for (let number = 2; used.has(name); number++) name = `${stem}${number}`;
+  return name;
+}

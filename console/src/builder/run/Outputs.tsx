@@ -1,0 +1,28 @@
+import { Stack, Text } from "@mantine/core";
+import { memo, type ReactNode } from "react";
+import { stringify } from "yaml";
+import { Markdown } from "../../parts/Markdown";
+import { Verbatim } from "../../parts/Steps";
+import { readOutputs } from "./lights";
+
+/** The fields of a JSON object: a text as Markdown, and anything else as YAML. */
+export const Outputs = memo(function Outputs({ json }: { json: string }): ReactNode {
+  const fields = readOutputs(json);
+  if (!fields) return <Verbatim>{json}</Verbatim>;
+  return (
+    <Stack gap={8}>
+      {Object.entries(fields).map(([name, value]) => (
+        <div key={name}>
+          <Text size="xs" c="dimmed" fw={600}>
+            {name}
+          </Text>
+          {typeof value === "string" ? (
+            <Markdown>{value}</Markdown>
+          ) : (
+            <Verbatim>{stringify(value, { lineWidth: 0 }).trimEnd()}</Verbatim>
+          )}
+        </div>
+      ))}
+    </Stack>
+  );
+});

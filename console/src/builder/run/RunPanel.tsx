@@ -1,0 +1,88 @@
+/** The chat box or form that starts a run, and how that run goes. */
+import { Anchor, Button, Group, Select, Stack, Text, Textarea, TextInput } from "@mantine/core";
+import { IconPlayerPlayFilled } from "@tabler/icons-react";
+import type { KeyboardEvent, ReactNode } from "react";
+import { Link } from "react-router";
+import { Role } from "../../api/client";
+import { useRole } from "../../api/queries";
+import { Empty, Failure } from "../../parts/states";
+import { useEditorState } from "../editor";
+import { useBuilder } from "../messages";
+import { isEnter } from "../small";
+import { Progress } from "./Progress";
+import { formOf, once, useTrial } from "./Trial";
+
+function Input({ name, type }: { name: string; type: string }): ReactNode {
+  const t = useBuilder();
+  const { input, setInput, start } = useTrial();
+  const put = (text: string | null): void => setInput(new Map(input).set(name, text ?? ""));
+  function onKeyDown(event: KeyboardEvent): void {
+    if (!isEnter(event) || (name ? !event.ctrlKey && !event.metaKey : event.shiftKey)) return;
+    event.preventDefault();
+    if (!event.repeat) start();
+  }
+  const shared = { label: name || t.message, value: input.get(name) ?? "" };
+  if (type === "boolean")
+    return <Select {...shared} value={shared.value || null} data={["true", "false"]} onChange={put} />;
+  const typed = { ...shared, onKeyDown, placeholder: name ? type : t.messageHint };
+  if (type === "number" || type === "integer") {
+    return <TextInput {...typed} inputMode="decimal" onChange={(event) => put(event.currentTarget.value)} />;
+  }
+  return (
+    <Textarea
+      {...typed}
+      autosize
+      minRows={name ? 1 : 3}
+      maxRows={10}
+      onChange={(event) => put(event.currentTarget.value)}
+    />
+  );
+}
+
+export function RunPanel(): ReactNode {
+  const t = useBuilder();
+  const trial = useTrial();
+  const name = useEditorState((state) => state.name);
+  const outline = useEditorState((state) => state.outline);
+  const node = useEditorState(({ selected }) => (selected.length === 1 ? selected[0] : undefined));
+  if (!useRole(Role.MEMBER)) return <Empty icon={IconPlayerPlayFilled} title={t.cannotRun} />;
+  return (
+    <Stack p="md" gap="sm">
+      {(formOf(outline) ?? [["", "string"]]).map(([field, type]) => (
+        <Input key={field} name={field} type={type} />
+      ))}
+      <Group gap="xs" wrap="nowrap">
+        <Button
+          flex="none"
+          leftSection={<IconPlayerPlayFilled size={14} />}
+          data-disabled={trial.isBusy || undefined}
+          aria-disabled={trial.isBusy}
+          onClick={once(trial.start)}
+        >
+          {t.runAll}
+        </Button>
+        {node && (
+          <Button
+            variant="default"
+            data-disabled={trial.isBusy || undefined}
+            aria-disabled={trial.isBusy}
+            onClick={once(() => trial.start(node))}
+          >
+            {t.runUpTo(node)}
+          </Button>
+        )}
+      </Group>
+      <Failure error={trial.error} />
+      {trial.run ? (
+        <Progress run={trial.run} />
+      ) : (
+        <Text size="xs" c="dimmed">
+          {t.runHint}{" "}
+          <Anchor component={Link} inherit underline="always" to={`/new?workflow=${encodeURIComponent(name)}`}>
+            {t.runOverFile}
+          </Anchor>
+        </Text>
+      )}
+    </Stack>
+  );
+}

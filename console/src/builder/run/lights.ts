@@ -1,0 +1,64 @@
+/** What each node did in a run, from the run's steps. */
+import { createContext, useContext } from "react";
+import { RunState, type Run, type Step } from "../../api/client";
+import { asMapping, asText, parse, type Mapping } from "../model/yaml";
+
+const MOST_PARSED_CHARS = 200_000;
+const GLIMPSE_CHARS = 160;
+
+export interface Light {
+  state: "running" | "done" | "failed" | "stopped";
+  /** How often it has ended. */
+  times: number;
+  /** JSON, of its last end. */
+  outputs: string;
+  failure: string;
+  microcredits: bigint;
+  glimpse: string;
+}
+
+/** With the YAML parser, since `JSON.parse` rounds large integers. Undefined if there is too much. */
+export function readOutputs(json: string): Mapping | undefined {
+  return json.length > MOST_PARSED_CHARS ? undefined : asMapping(parse(json).toJS());
+}
+
+function glimpseOf({ outputs, failure }: Light): string {
+  const fields = Object.entries(readOutputs(outputs) ?? { outputs }).filter(([, value]) => value != null);
+  const isOne = new Set(fields.map(([, value]) => value)).size === 1;
+  const text = isOne ? asText(fields[0]![1]) : fields.map(([key, value]) => `${key}: ${asText(value)}`).join(" · ");
+  return (failure || text).slice(0, GLIMPSE_CHARS);
+}
+
+export function lightsOf(run: Run | undefined, steps: Step[]): Map<string, Light> {
+  const lights = new Map<string, Light>();
+  function lightOf(node: string): Light {
+    const light = lights.get(node) ?? {
+      state: "stopped",
+      times: 0,
+      outputs: "",
+      failure: "",
+      microcredits: 0n,
+      glimpse: "",
+    };
+    lights.set(node, light);
+    return light;
+  }
+  for (const { node, nodeEnd, chargedMicrocredits } of steps) {
+    const light = lightOf(node);
+    light.microcredits += chargedMicrocredits;
+    if (!nodeEnd) continue;
+    const { outputs, failure } = nodeEnd;
+    Object.assign(light, {
+      outputs,
+      failure,
+      state: failure ? "failed" : "done",
+      times: light.times + (failure ? 0 : 1),
+    });
+  }
+  if (run?.state === RunState.RUNNING) for (const node of run.runningNodes) lightOf(node).state = "running";
+  for (const light of lights.values()) light.glimpse = glimpseOf(light);
+  return lights;
+}
+
+export const LightsContext = createContext(new Map<string, Light>());
+export const useLight = (node: string): Light | undefined => useContext(LightsContext).get(node);
