@@ -28,7 +28,7 @@ async def answer_all(
     in_flight: int,
     instruction: str,
     tools: list[object],
-    branches: bool,
+    is_workflow: bool,
     rows: Iterator[list[str]],
     write: Callable[[list[str]], object],
 ) -> None:
@@ -41,25 +41,27 @@ async def answer_all(
     written = 0
     fields = {"model": "stand-in", "max_completion_tokens": 1000, **({"tools": tools} if tools else {})}
 
+    async def ask(session: aiohttp.ClientSession, prompt: str) -> str:
+        messages = [{"role": "user", "content": prompt}]
+        while True:
+            async with session.post(url, data=orjson.dumps({**fields, "messages": messages})) as response:
+                response.raise_for_status()
+                message = orjson.loads(await response.read())["choices"][0]["message"]
+            if not message.get("tool_calls"):
+                return str(message["content"])
+            messages.append(message)
+            for call in message["tool_calls"]:
+                result = current_time(call["function"]["arguments"])
+                messages.append({"role": "tool", "tool_call_id": call["id"], "content": result})
+
     async def take_rows(session: aiohttp.ClientSession) -> None:
         nonlocal written
         for number, row in numbered:
-            messages = [{"role": "user", "content": instruction + row[review]}]
-            while True:
-                async with session.post(url, data=orjson.dumps({**fields, "messages": messages})) as response:
-                    response.raise_for_status()
-                    message = orjson.loads(await response.read())["choices"][0]["message"]
-                if branches and messages[0]["content"].startswith(instruction):
-                    verb = "Thank" if message["content"] < "8" else "Apologise"
-                    messages = [{"role": "user", "content": f"{verb}: {message['content']} {row[review]}"}]
-                    continue
-                if not message.get("tool_calls"):
-                    break
-                messages.append(message)
-                for call in message["tool_calls"]:
-                    result = current_time(call["function"]["arguments"])
-                    messages.append({"role": "tool", "tool_call_id": call["id"], "content": result})
-            finished[number] = [*row, message["content"], "ok"]
+            answer = await ask(session, instruction + row[review])
+            if is_workflow:
+                for verb in ("Thank" if answer < "8" else "Apologise", "Shorten", "Translate", "Check"):
+                    answer = await ask(session, f"{verb}: {answer} {row[review]}")
+            finished[number] = [*row, answer, "ok"]
             while written in finished:
                 write(finished.pop(written))
                 written += 1

@@ -1,18 +1,24 @@
-# Two model calls a row. The first one's answer picks the second one's prompt.
+# Five model calls a row, each on the answer before it. The first one's answer picks the second one's prompt.
 name: bench
 nodes:
   start: {type: start, input: {form: {review: string}}}
-  first: {type: llm, model: bench, prompt: "Is this review positive or negative? {{start.review}}"}
+  classify: {type: llm, model: bench, prompt: "Is this review positive or negative? {{start.review}}"}
   branch:
     type: condition
-    cases: [{name: low, when: 'first.result < "8"'}]
-  thank: {type: llm, model: bench, prompt: "Thank: {{first.result}} {{start.review}}"}
-  apologise: {type: llm, model: bench, prompt: "Apologise: {{first.result}} {{start.review}}"}
+    cases: [{name: low, when: 'classify.result < "8"'}]
+  thank: {type: llm, model: bench, prompt: "Thank: {{classify.result}} {{start.review}}"}
+  apologise: {type: llm, model: bench, prompt: "Apologise: {{classify.result}} {{start.review}}"}
+  shorten: {type: llm, model: bench, prompt: "Shorten: {{input}} {{start.review}}"}
+  translate: {type: llm, model: bench, prompt: "Translate: {{input}} {{start.review}}"}
+  check: {type: llm, model: bench, prompt: "Check: {{input}} {{start.review}}"}
   end: {type: end}
 edges:
-  - start -> first
-  - first -> branch
+  - start -> classify
+  - classify -> branch
   - branch.low -> thank
   - branch.else -> apologise
-  - thank -> end
-  - apologise -> end
+  - thank -> shorten
+  - apologise -> shorten
+  - shorten -> translate
+  - translate -> check
+  - check -> end

@@ -48,18 +48,29 @@ async function answer(job) {
       messages.push(...asked.map(tellTime));
     } else {
       const message = await ask(messages);
-      if (shape === "workflow" && messages[0].content.startsWith(instruction)) {
-        const review = messages[0].content.slice(instruction.length);
-        messages[0].content = `${message.content < "8" ? "Thank" : "Apologise"}: ${message.content} ${review}`;
-      } else if (message.tool_calls?.length) {
-        messages.push(message);
-      } else {
-        return message.content;
-      }
+      if (!message.tool_calls?.length) return message.content;
+      messages.push(message);
     }
     await job.updateData(messages);
   }
 }
 
+/** @param {import("bullmq").Job<string | { review: string, answer: string, verbs: string[] }>} job */
+async function followWorkflow(job) {
+  if (typeof job.data === "string") {
+    const { content } = await ask([{ role: "user", content: job.data }]);
+    const verbs = [content < "8" ? "Thank" : "Apologise", "Shorten", "Translate", "Check"];
+    await job.updateData({ review: job.data.slice(instruction.length), answer: content, verbs });
+  }
+  while (typeof job.data !== "string") {
+    const { review, answer, verbs } = job.data;
+    const { content } = await ask([{ role: "user", content: `${verbs[0]}: ${answer} ${review}` }]);
+    if (verbs.length === 1) return content;
+    await job.updateData({ review, answer: content, verbs: verbs.slice(1) });
+  }
+}
+
+/** @type {import("bullmq").Processor} */
+const processor = shape === "workflow" ? followWorkflow : answer;
 const connection = { host: "127.0.0.1", port: Number(port) };
-new Worker("rows", answer, { connection, concurrency }).on("error", console.error);
+new Worker("rows", processor, { connection, concurrency }).on("error", console.error);

@@ -11,6 +11,11 @@ from .dataset import INSTRUCTION
 from .stage import Command, Stage, free_port, is_listening
 
 BENCH = Path(__file__).resolve().parents[1]
+TARGET = BENCH.parent / "target"
+PEERS_PYTHON = TARGET / "tools/peers/bin/python"
+# need_pgvector puts it there, or else adds the extension to the Postgres on PATH.
+PGVECTOR_PROGRAMS = TARGET / "tools/off-path/pgvector/bin"
+GRPC_CLIENT: Command = [sys.executable, BENCH / "grpc_client.py"]
 
 Client = Callable[[Path, Path], Command]
 
@@ -37,12 +42,15 @@ class Setup:
     """The one tool that the model is offered. The peers have only the clock."""
     prompt: str = INSTRUCTION + "{{review}}"
     """Rowcall's."""
-    branches: bool = False
-    """Whether a row goes through workflow.yaml, or a peer's code for the same."""
+    workflow: str | None = None
+    """The text of a workflow file, to run in place of the prompt. The peers have only workflow.yaml, as code."""
+    config: str = ""
+    """More of Rowcall's configuration."""
+    pgvector: bool = False
 
     @property
     def shape(self) -> str:
-        return "workflow" if self.branches else "prompt"
+        return "workflow" if self.workflow else "prompt"
 
 
 def tools_config(tool: str) -> str:
@@ -61,40 +69,62 @@ def peer_tools(setup: Setup) -> str:
     return json.dumps([clock] if setup.tool else [])
 
 
-def write_config(stage: Stage, setup: Setup) -> Command:
+def configure(stage: Stage, setup: Setup) -> None:
+    """From now on, any `rowcall` command on the stage has this configuration and the stage's data folder."""
     config = stage.folder / "bench.toml"
     concurrency = f"concurrency = {setup.in_flight}\n" if setup.in_flight else ""
     config.write_text(
         f'[providers.bench]\nkind = "openai"\nbase_url = "{setup.provider}"\n\n'
         f'[models.bench]\nprovider = "bench"\nname = "stand-in"\n{concurrency}'
         + (tools_config(setup.tool) if setup.tool else "")
+        + setup.config
     )
-    return ["--config", config]
+    stage.environment["ROWCALL_CONFIG"] = str(config)
+    stage.environment["ROWCALL_DATA_DIR"] = str(stage.folder / "data")
+    stage.environment["ROWCALL_TOKEN"] = secrets.token_hex(24)
 
 
-def rowcall_run(stage: Stage, setup: Setup, flags: Command) -> Client:
-    prompt = ["--model", "bench", "--prompt", setup.prompt, *(["--tools", setup.tool] if setup.tool else [])]
-    job: Command = [BENCH / "workflow.yaml"] if setup.branches else [*prompt]
-    run: Command = [setup.rowcall, "run", *job, "--data-dir", stage.folder / "data", *flags]
-    return lambda source, output: [*run, "--input", source, "--output", output]
+def start_server(stage: Stage, name: str, command: Command) -> None:
+    """From now on, clients on the stage use this one."""
+    port = free_port()
+    stage.serve(name, [*command, "--listen", f"127.0.0.1:{port}"], lambda: is_listening(port))
+    stage.environment["ROWCALL_SERVER"] = f"http://127.0.0.1:{port}"
+
+
+def run_command(stage: Stage, setup: Setup, program: Command) -> Client:
+    job: Command = ["--model", "bench", "--prompt", setup.prompt, *(["--tools", setup.tool] if setup.tool else [])]
+    if setup.workflow:
+        (stage.folder / "workflow.yaml").write_text(setup.workflow)
+        job = [stage.folder / "workflow.yaml"]
+    return lambda source, output: [*program, "run", *job, "--input", source, "--output", output]
 
 
 def embedded(stage: Stage, setup: Setup) -> Client:
-    return rowcall_run(stage, setup, write_config(stage, setup))
+    configure(stage, setup)
+    return run_command(stage, setup, [setup.rowcall])
+
+
+def serve(stage: Stage, setup: Setup) -> Client:
+    client = embedded(stage, setup)
+    start_server(stage, "serve", [setup.rowcall, "serve"])
+    return client
 
 
 def cluster(stage: Stage, setup: Setup) -> Client:
-    stage.environment["ROWCALL_TOKEN"] = secrets.token_hex(24)
-    shared: Command = [*write_config(stage, setup), "--redis", f"redis://127.0.0.1:{stage.start_redis()}"]
-    database = stage.start_postgres()
-    port = free_port()
-    address = f"127.0.0.1:{port}"
-    coordinator: Command = [setup.rowcall, "coordinator", *shared, "--listen", address, "--database", database]
-    stage.serve("coordinator", [*coordinator, "--file-store", stage.folder / "files"], lambda: is_listening(port))
+    client = embedded(stage, setup)
+    programs = PGVECTOR_PROGRAMS if setup.pgvector and PGVECTOR_PROGRAMS.exists() else Path()
+    stage.environment["ROWCALL_REDIS"] = f"redis://127.0.0.1:{stage.start_redis()}"
+    stage.environment["ROWCALL_DATABASE"] = stage.start_postgres(programs)
+    start_server(stage, "coordinator", [setup.rowcall, "coordinator"])
     for number in range(1, setup.workers + 1):
         name = f"worker {number}" if setup.workers > 1 else "worker"
-        stage.serve(name, [setup.rowcall, "worker", *shared, "--coordinator", f"http://{address}"])
-    return rowcall_run(stage, setup, ["--server", f"http://{address}"])
+        stage.serve(name, [setup.rowcall, "worker", "--coordinator", stage.environment["ROWCALL_SERVER"]])
+    return client
+
+
+def grpc(stage: Stage, setup: Setup) -> Client:
+    cluster(stage, setup)
+    return run_command(stage, setup, GRPC_CLIENT)
 
 
 def bullmq(stage: Stage, setup: Setup) -> Client:
@@ -109,5 +139,19 @@ def aiohttp(_stage: Stage, setup: Setup) -> Client:
     return lambda source, output: [*script, peer_tools(setup), setup.shape, source, output]
 
 
-CONTENDERS = {contender.__name__: contender for contender in (embedded, cluster, bullmq, aiohttp)}
+def durable(stage: Stage, setup: Setup, script: str) -> Client:
+    arguments = [stage.start_postgres(), setup.provider, str(setup.in_flight), INSTRUCTION]
+    return lambda source, output: [PEERS_PYTHON, BENCH / "durable" / script, *arguments, source, output]
+
+
+def dbos(stage: Stage, setup: Setup) -> Client:
+    return durable(stage, setup, "dbos_script.py")
+
+
+def langgraph(stage: Stage, setup: Setup) -> Client:
+    return durable(stage, setup, "langgraph_script.py")
+
+
+CONTENDERS = {it.__name__: it for it in (embedded, serve, cluster, grpc, bullmq, aiohttp, dbos, langgraph)}
 ROWCALL = ("embedded", "cluster")
+DURABLE = ("dbos", "langgraph")

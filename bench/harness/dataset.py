@@ -3,7 +3,7 @@
 import csv
 import random
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 INSTRUCTION = "Is this review positive or negative? "
@@ -29,17 +29,27 @@ class BenchError(Exception):
     """A contender failed or answered wrongly, so its time means nothing."""
 
 
-def write_reviews(path: Path, ids: range) -> None:
-    """Writes reviews of about 200 bytes. No two are alike, so that no contender can reuse an answer."""
+def reviews(ids: range, least_bytes: int = MIN_REVIEW_BYTES) -> Iterator[list[str]]:
+    """With the header. No two are alike, so that no contender can reuse an answer."""
     choose = random.Random(ids.start)
+    yield ["id", "review"]
+    for number in ids:
+        parts = [f"Order {number}, {choose.choice(PRODUCTS)}."]
+        size = len(parts[0].encode())
+        while size < least_bytes:
+            parts.append(" " + choose.choice(REMARKS).format(choose.randrange(2, 60)))
+            size += len(parts[-1].encode())
+        yield [str(number), "".join(parts)]
+
+
+def write_reviews(path: Path, ids: range) -> None:
+    """Of about 200 bytes."""
+    write_rows(path, reviews(ids))
+
+
+def write_rows(path: Path, rows: Iterable[Iterable[object]]) -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file)
-        writer.writerow(["id", "review"])
-        for number in ids:
-            review = f"Order {number}, {choose.choice(PRODUCTS)}."
-            while len(review.encode()) < MIN_REVIEW_BYTES:
-                review += " " + choose.choice(REMARKS).format(choose.randrange(2, 60))
-            writer.writerow([number, review])
+        csv.writer(file).writerows(rows)
 
 
 def read_rows(source: Path) -> Iterator[list[str]]:
@@ -52,18 +62,8 @@ def answer_to(prompt: str) -> str:
     return f"{zlib.crc32(prompt.encode()):08x}"
 
 
-def answered_row(number: str, review: str) -> list[str]:
-    return [number, review, answer_to(INSTRUCTION + review), "ok"]
-
-
-def is_branched(row: list[str], result: list[str]) -> bool:
-    """Whether the row went through workflow.yaml."""
-    first = answer_to(INSTRUCTION + row[1])
-    return result == [*row, answer_to(f"{'Thank' if first < '8' else 'Apologise'}: {first} {row[1]}"), "ok"]
-
-
 def is_answered(row: list[str], result: list[str]) -> bool:
-    return result == answered_row(*row)
+    return result == [*row, answer_to(INSTRUCTION + row[1]), "ok"]
 
 
 def count_answers(source: Path, output: Path) -> int:
@@ -79,6 +79,6 @@ def check_answers(source: Path, output: Path, is_right: Callable[[list[str], lis
         raise BenchError(f"the output's header is {header}")
     for row in rows:
         if (result := next(results, None)) is None or not is_right(row, result):
-            raise BenchError(f"the row {row} came out as {result}")
+            raise BenchError(f"the row {str(row)[:500]} came out as {str(result)[-1000:]}")
     if (extra := next(results, None)) is not None:
         raise BenchError(f"the output has a row too many: {extra}")

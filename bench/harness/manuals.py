@@ -1,8 +1,7 @@
-"""The `documents` scenario's PDFs and questions. Each question has one page that answers it, and no two are alike."""
+"""The `documents` case's PDFs and questions. Each question has one page that answers it, and no two are alike."""
 
 # mypy: disable-error-code="import-untyped"
 
-import csv
 import random
 import re
 from pathlib import Path
@@ -10,6 +9,8 @@ from pathlib import Path
 from reportlab.pdfbase import pdfmetrics
 from reportlab.pdfbase.cidfonts import UnicodeCIDFont
 from reportlab.pdfgen.canvas import Canvas
+
+from .dataset import write_rows
 
 PAGES = 10
 LINES = 40
@@ -90,9 +91,8 @@ def write_questions(source: Path, ids: range) -> None:
     beside(source).mkdir()
     for document in range(1, place(ids[-1])[0] + 1):
         write_manual(beside(source), document)
-    with source.open("w", encoding="utf-8", newline="") as file:
-        # The columns are those of the warm-up row.
-        csv.writer(file).writerows([("id", "review"), *((number, fact_and_question(number)[1]) for number in ids)])
+    # The columns are those of the warm-up row.
+    write_rows(source, [("id", "review"), *((number, fact_and_question(number)[1]) for number in ids)])
 
 
 def is_found(row: list[str], result: list[str]) -> bool:

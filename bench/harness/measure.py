@@ -2,7 +2,7 @@
 
 Memory is the kernel's high-water mark of resident memory, read every 50 ms; the figure that `wait4` gives would
 include this process's own. Postgres is many processes that share memory, so it is the peak sum of their PSS.
-So are the document parsers and the Python processes that Rowcall starts.
+So are the children that any other process starts, such as document parsers, and Python.
 """
 
 import os
@@ -22,6 +22,7 @@ SAMPLE_SECONDS = 0.05
 # Reading PSS walks page tables, which takes time from what is measured.
 SAMPLES_PER_PSS = 10
 DEADLINE_SECONDS = 1800
+PROVIDERS = ("stand-in", "embedder")
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,24 @@ class Measurement:
     cpu_seconds: dict[str, float]
     peak_bytes: dict[str, int]
     first_answer_seconds: float | None = None
+
+    @property
+    def own_cpu_seconds(self) -> float:
+        return sum(seconds for name, seconds in self.cpu_seconds.items() if name not in PROVIDERS)
+
+    @property
+    def own_bytes(self) -> int:
+        """Without Postgres, whose memory is mostly a cache of a set size."""
+        return sum(peak for name, peak in self.peak_bytes.items() if name not in (*PROVIDERS, "postgres"))
+
+
+Results = dict[tuple[str, int], list[Measurement]]
+"""Each repeat, by contender and number of rows."""
+
+
+def median_run(repeats: list[Measurement]) -> Measurement:
+    """By time; of two in the middle, the slower."""
+    return sorted(repeats, key=lambda measurement: measurement.seconds)[len(repeats) // 2]
 
 
 def family(pid: int) -> list[int]:
@@ -58,21 +77,27 @@ def shared_bytes(pids: Iterable[int]) -> int:
     return sum(memory_bytes(pid, "smaps_rollup", "Pss") for pid in pids)
 
 
+def children_of(stage: Stage, client: int) -> set[int]:
+    """What the client and the servers have started, but for the stores' own processes."""
+    stores = (pid for name in ("postgres", "redis") if name in stage.servers for pid in family(stage.servers[name].pid))
+    return set(family(os.getpid())) - {os.getpid(), client, *stores, *(it.pid for it in stage.servers.values())}
+
+
 def measure(stage: Stage, command: Command, has_answered: Callable[[], bool] | None = None) -> Measurement:
-    """With `has_answered`, it also times the first answer, and meters the children of the client and the workers."""
+    """With `has_answered`, it also times the first answer."""
     cpu_before = {name: cpu_seconds(server.pid) for name, server in stage.servers.items()}
     started = time.perf_counter()
     client = stage.spawn("client", command)
     processes = {"client": client, **stage.servers}
     peaks = dict.fromkeys(processes, 0)
-    parents = [process.pid for name, process in processes.items() if name.startswith(("client", "worker"))]
     first_answer: float | None = None
     ended = threading.Event()
 
     def watch() -> None:
         nonlocal first_answer
         samples = 0
-        while not ended.wait(SAMPLE_SECONDS):
+        # Sooner at first, or a short command would show no memory.
+        while not ended.wait(min(SAMPLE_SECONDS, 0.002 * (samples + 1))):
             overdue = time.perf_counter() - started > DEADLINE_SECONDS
             if overdue or any(server.poll() is not None for server in stage.servers.values()):
                 client.kill()
@@ -84,8 +109,7 @@ def measure(stage: Stage, command: Command, has_answered: Callable[[], bool] | N
                     peaks[name] = max(peaks[name], shared_bytes(family(process.pid)))
             if has_answered and first_answer is None and has_answered():
                 first_answer = time.perf_counter() - started
-            if has_answered and samples % SAMPLES_PER_PSS == 0:
-                children = shared_bytes(child for parent in parents for child in family(parent)[1:])
+            if samples % SAMPLES_PER_PSS == 0 and (children := shared_bytes(children_of(stage, client.pid))):
                 peaks["children"] = max(peaks.get("children", 0), children)
             samples += 1
 

@@ -4,6 +4,7 @@ import json
 import platform
 import re
 import subprocess
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from importlib.metadata import version
 from pathlib import Path
@@ -12,38 +13,42 @@ import psutil
 
 from .contenders import BENCH
 from .limits import Limit, Outcome
-from .measure import Measurement
+from .measure import Measurement, Results, median_run
 
 MEGABYTE = 1_000_000
 
 
+def line(cells: list[str]) -> str:
+    return f"| {' | '.join(cells)} |\n"
+
+
 def table(header: list[str], rows: Iterable[list[str]]) -> str:
-    return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows]) + "\n"
+    return "".join(map(line, [header, ["---"] * len(header), *rows]))
 
 
 def by_process(values: Mapping[str, float], style: str) -> str:
-    return ", ".join(f"{name} {value:{style}}" for name, value in values.items())
+    """Numbered workers are summed."""
+    sums: dict[str, float] = defaultdict(float)
+    for name, value in values.items():
+        sums[re.sub(r" \d+$", "s", name)] += value
+    return ", ".join(f"{name} {value:{style}}" for name, value in sums.items())
 
 
-def results_row(contender: str, rows: int, repeats: list[Measurement]) -> list[str]:
-    """Every figure but the range is from the run with the median time; of two in the middle, the slower."""
-    ranked = sorted(repeats, key=lambda measurement: measurement.seconds)
-    median = ranked[len(ranked) // 2]
-    speed = f"{rows / median.seconds:,.0f}"
-    if len(ranked) > 1:
-        speed += f" ({rows / ranked[-1].seconds:,.0f} to {rows / ranked[0].seconds:,.0f})"
+def results_row(contender: str, rows: int, repeats: list[Measurement], nodes: int) -> list[str]:
+    """Every figure but the range is from the median run."""
+    median, speeds = median_run(repeats), [rows * nodes / it.seconds for it in repeats]
+    speed = f"{rows * nodes / median.seconds:,.0f}"
+    if len(repeats) > 1:
+        speed += f" ({min(speeds):,.0f} to {max(speeds):,.0f})"
     megabytes = {name: peak / MEGABYTE for name, peak in median.peak_bytes.items() if name != "stand-in"}
-    total = sum(peak for name, peak in megabytes.items() if name != "postgres")
-    cpu = by_process(median.cpu_seconds, ".1f")
-    seconds = f"{median.seconds:.1f}"
-    if median.first_answer_seconds is not None:
-        seconds += f", first answer at {median.first_answer_seconds:.1f}"
-    return [contender, f"{rows:,}", speed, seconds, cpu, f"{total:,.0f}", by_process(megabytes, ".0f")]
+    cpu, total = by_process(median.cpu_seconds, ".1f"), f"{median.own_bytes / MEGABYTE:,.0f}"
+    return [contender, f"{rows:,}", speed, f"{median.seconds:.1f}", cpu, total, by_process(megabytes, ".0f")]
 
 
-def results(measured: Mapping[tuple[str, int], list[Measurement]]) -> str:
-    header = ["Contender", "Rows", "Rows/s", "Seconds", "CPU seconds", "Peak MB without Postgres", "Peak MB by process"]
-    return table(header, (results_row(contender, rows, repeats) for (contender, rows), repeats in measured.items()))
+def results(measured: Results, nodes: int) -> str:
+    speed = "Nodes/s" if nodes > 1 else "Rows/s"
+    header = ["Contender", "Rows", speed, "Seconds", "CPU seconds", "Peak MB without Postgres", "Peak MB by process"]
+    return table(header, (results_row(*key, repeats, nodes) for key, repeats in measured.items()))
 
 
 def limits_row(name: str, limit: Limit, fleet: str, outcome: Outcome) -> list[str]:
@@ -68,6 +73,7 @@ def machine(rowcall: Path | None) -> str:
     cores = len(psutil.Process().cpu_affinity())
     memory = psutil.virtual_memory().total / 2**30
     packages = json.loads((BENCH / "bullmq/package.json").read_text())["dependencies"]
+    pinned = dict(line.split("==") for line in (BENCH / "durable/requirements.txt").read_text().split())
     versions = {
         **({"Rowcall": version_of(rowcall)} if rowcall else {}),
         "Redis": version_of("redis-server"),
@@ -75,7 +81,8 @@ def machine(rowcall: Path | None) -> str:
         "Node.js": version_of("node"),
         **{name: packages[name] for name in ("bullmq", "undici")},
         "Python": platform.python_version(),
-        **{name: version(name) for name in ("aiohttp", "uvloop")},
+        **{name: version(name) for name in ("aiohttp", "uvloop", "grpcio")},
+        **{name: pinned[name] for name in ("dbos", "langgraph", "langgraph-checkpoint-postgres")},
     }
     return (
         f"{cores} cores of {model[1] if model else platform.machine()}, {memory:.0f} GiB, Linux {platform.release()}.\n"

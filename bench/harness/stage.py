@@ -6,10 +6,11 @@ import pwd
 import signal
 import socket
 import subprocess
+import tempfile
 import time
 import urllib.request
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from .dataset import BenchError
@@ -98,27 +99,35 @@ class Stage(ExitStack):
         self.serve("redis", command, lambda: is_listening(port), stop=signal.SIGTERM)
         return port
 
-    def start_postgres(self) -> str:
-        """Returns its URL."""
+    def start_postgres(self, programs: Path = Path()) -> str:
+        """Returns its URL. By default, its programs are those on PATH."""
         data = self.folder / "postgres"
         data.mkdir()
         # Postgres refuses to run as root.
         user = "nobody" if os.geteuid() == 0 else None
         if user:
             os.chown(data, pwd.getpwnam(user).pw_uid, -1)
-        initdb: Command = ["initdb", "--username=rowcall", "--auth=trust", "--encoding=UTF8", "--locale=C", data]
-        if self.spawn("initdb", initdb, user=user).wait() != 0:
+        flags = ["--username=rowcall", "--auth=trust", "--encoding=UTF8", "--locale=C"]
+        if self.spawn("initdb", [programs / "initdb", *flags, data], user=user).wait() != 0:
             raise self.failure("initdb failed")
         port = free_port()
         url = f"postgres://rowcall@127.0.0.1:{port}/postgres"
         self.serve(
             "postgres",
-            ["postgres", "-D", data, "-h", "127.0.0.1", "-p", str(port), "-k", ""],
+            [programs / "postgres", "-D", data, "-h", "127.0.0.1", "-p", str(port), "-k", ""],
             lambda: subprocess.run(["pg_isready", "--quiet", "--dbname", url], check=False).returncode == 0,
             stop=signal.SIGQUIT,
             user=user,
         )
         return url
+
+
+@contextmanager
+def new_stage(parent: Path) -> Iterator[Stage]:
+    with tempfile.TemporaryDirectory(prefix="rowcall-bench-", dir=parent) as name, Stage(Path(name)) as stage:
+        # Postgres may run as another user.
+        stage.folder.chmod(0o711)
+        yield stage
 
 
 def fetch(url: str) -> bytes:

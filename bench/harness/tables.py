@@ -1,22 +1,20 @@
-"""The `tables` scenario: reading the same reviews from each format, and storing them."""
+"""The same reviews in each format, as other programs write and read it."""
 
 # mypy: disable-error-code="import-untyped, no-untyped-call"
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from csv import reader, writer
 from pathlib import Path
 from xml.sax.saxutils import escape
 from zipfile import ZIP_DEFLATED, ZipFile
 
+import openpyxl
 from pyarrow import csv, parquet
 
-from .contenders import Setup, embedded
-from .dataset import check_answers, read_rows, write_reviews
-from .measure import Measurement, measure
-from .stage import Stage
+from .dataset import read_rows, write_reviews
 
-ROWS = (100_000, 1_000_000)
-REPEATS = 3
+FORMATS = ("csv", "tsv", "jsonl", "parquet", "xlsx")
 
 SCHEMAS = "http://schemas.openxmlformats.org"
 SPREADSHEET = f'xmlns="{SCHEMAS}/spreadsheetml/2006/main"'
@@ -63,24 +61,34 @@ def write_xlsx(source: Path, path: Path, rows: int) -> None:
         part(STRINGS[0], "sst", SPREADSHEET, (f"<si><t>{escape(text)}</t></si>" for text in texts))
 
 
-def write_all(folder: Path, rows: int) -> dict[str, Path]:
-    """By format."""
-    files = {name: folder / f"reviews.{name.lower()}" for name in ("CSV", "Parquet", "XLSX")}
-    write_reviews(files["CSV"], range(1, rows + 1))
-    write_parquet(files["CSV"], files["Parquet"])
-    write_xlsx(files["CSV"], files["XLSX"], rows)
-    return files
+def write(path: Path, ids: range) -> None:
+    """In the format of its extension."""
+    source = path.with_suffix(".csv")
+    write_reviews(source, ids)
+    match path.suffix:
+        case ".tsv":
+            with path.open("w", encoding="utf-8", newline="") as file:
+                writer(file, "excel-tab").writerows(read_rows(source))
+        case ".jsonl":
+            header, *rows = read_rows(source)
+            path.write_text("".join(json.dumps(dict(zip(header, row, strict=True))) + "\n" for row in rows))
+        case ".parquet":
+            write_parquet(source, path)
+        case ".xlsx":
+            write_xlsx(source, path, len(ids))
 
 
-def check_cells(stage: Stage, rowcall: Path, stand_in: Path, file: Path, source: Path) -> None:
-    """Runs the prompt on `file`, which must give the rows of the CSV file `source` and their answers."""
-    client = embedded(stage, Setup(rowcall, 0, stage.start_stand_in(stand_in, 0), in_flight=100))
-    measure(stage, client(file, stage.folder / "output.csv"))
-    check_answers(source, stage.folder / "output.csv")
-
-
-def time_upload(stage: Stage, rowcall: Path, file: Path, rows: int) -> Measurement:
-    measurement = measure(stage, [rowcall, "dataset", "upload", file, "--json", "--data-dir", stage.folder / "data"])
-    if json.loads(stage.log("client").read_text().splitlines()[-1])["rows"] != rows:
-        raise stage.failure(f"{file.name} was not read as {rows:,} rows")
-    return measurement
+def read(path: Path) -> Iterator[Iterable[object]]:
+    """With the header."""
+    if path.suffix == ".xlsx":
+        yield from openpyxl.load_workbook(path, read_only=True).worksheets[0].values
+    elif path.suffix in (".csv", ".tsv"):
+        with path.open(encoding="utf-8-sig", newline="") as file:
+            yield from reader(file, "excel" if path.suffix == ".csv" else "excel-tab")
+    else:
+        is_parquet = path.suffix == ".parquet"
+        records = (
+            parquet.read_table(path).to_pylist() if is_parquet else [*map(json.loads, path.read_bytes().splitlines())]
+        )
+        yield records[0].keys()
+        yield from (record.values() for record in records)
