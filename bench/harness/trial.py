@@ -1,5 +1,6 @@
 """One contender on a stage of its own: started, warmed up, and then timed on checked work."""
 
+import os
 from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
@@ -58,6 +59,8 @@ class Trial:
         work, output = self.work, self.folder / "output.csv"
         answers_before, calls_before = calls_answered(self.provider), work.model_calls(self.provider)
         has_answered = (lambda: calls_answered(self.provider) > answers_before) if work.reads_dataset else None
+        # Or the first commit that is timed would wait for the input to reach the disk.
+        os.sync()
         measurement = measure(self.stage, [*self.client(source, output), *work.flags(source)], has_answered)
         check_answers(source, output, work.is_right)
         if (calls := work.model_calls(self.provider) - calls_before) != bought_rows * (work.nodes + work.rounds):
