@@ -31,5 +31,5 @@ USER 10001:10001
 WORKDIR /home/rowcall
 EXPOSE 7070
 # tini reaps the orphans of MCP servers and of Python.
-ENTRYPOINT ["tini", "--", "rowcall"]
+ENTRYPOINT ["tini", "-s", "--", "rowcall"]
 CMD ["serve"]

@@ -75,15 +75,17 @@ tests:
       - { series: 'rowcall_workers_wanted{namespace="a"}', values: 21x60 }
       - { series: 'rowcall_workers{namespace="a"}', values: 20x60 }
       - { series: 'rowcall_dispatch_duration_seconds_sum{namespace="a"}', values: 0+57x60 }
+      - { series: 'rowcall_dispatch_duration_seconds_count{namespace="a"}', values: 0+200x60 }
       - { series: 'rowcall_workers_wanted{namespace="b"}', values: 20x60 }
       - { series: 'rowcall_workers{namespace="b"}', values: 20x60 }
-      - { series: 'rowcall_dispatch_duration_seconds_sum{namespace="b"}', values: 0+50x60 }
+      - { series: 'rowcall_dispatch_duration_seconds_sum{namespace="b"}', values: 0+57x60 }
+      - { series: 'rowcall_dispatch_duration_seconds_count{namespace="b"}', values: 0+250x60 }
     promql_expr_test:
       - expr: *firing
         eval_time: 40m
         exp_samples:
           - { labels: '{alertname="RowcallTooFewWorkers", namespace="a"}', value: 1 }
-          - { labels: '{alertname="RowcallLeaderBusy", namespace="a"}', value: 1 }
+          - { labels: '{alertname="RowcallLeaderSlow", namespace="a"}', value: 1 }
 
   - name: no row ends, in a stalled run and in a long agent
     interval: 1m

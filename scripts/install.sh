@@ -38,7 +38,7 @@ with_brew() {
 }
 
 with_conda_forge() {
-  has micromamba && micromamba create --yes --quiet --prefix "$tools/$1" --channel conda-forge "$1" &&
+  [[ -n $1 ]] && has micromamba && micromamba create --yes --quiet --prefix "$tools/$1" --channel conda-forge "$1" &&
     use_folders "$tools/$1/bin"
 }
 
@@ -49,8 +49,8 @@ need() {
   has "$1" && return
   echo "Looking for a package with $1" >&2
   { with_apt "$2" || with_brew "$3" || with_conda_forge "$4"; } && has "$1" && return
-  echo "Could not install $1. Put it on PATH: it is ${2:+$2 in apt, }${3:+$3 in Homebrew, }$4 in conda-forge," \
-    "which this script uses if micromamba is on PATH." >&2
+  echo "Could not install $1. Put it on PATH.${2:+ It is $2 in apt.}${3:+ It is $3 in Homebrew.}" \
+    "${4:+It is $4 in conda-forge, which this script uses if micromamba is on PATH.}" >&2
   return 1
 }
 
@@ -74,14 +74,15 @@ need_pgvector() {
 
 need_helm() { need helm "" helm kubernetes-helm; }
 
-# Tries them all. Not from apt where that starts a service, or has Compose 1.
+# Tries them all. Debian 12's Compose is too old, and its etcd would start as a service.
 need_deploy_tools() {
   local status=0
   need_helm || status=1
   need kube-apiserver "" "" kubernetes-server || status=1
   need etcd "" etcd etcd || status=1
   need docker-compose "" docker-compose docker-compose || status=1
-  need prometheus "" prometheus prometheus || status=1
+  need prometheus prometheus prometheus prometheus || status=1
+  need promtool promtool prometheus "" || status=1
   need tini tini "" tini || status=1
   return $status
 }

@@ -84,7 +84,7 @@ class ApiServer(Processes):
         login = {"apiserver": self.url, "token": self.token, "ca-file": self.certificate}
         flags = [f"--kube-{flag}={value}" for flag, value in login.items()]
         own = ["env", "KUBECONFIG=/dev/null", f"KUBECACHEDIR={self.folder}/cache"]
-        return run(*own, "helm", f"--namespace={namespace}", *flags, *args, **options)
+        return run(*own, "helm", f"--namespace={namespace}", "--qps=1000", *flags, *args, **options)
 
     def deploy(self, namespace, release, **values):
         self.helm(namespace, "upgrade", "--install", release, CHART, "--values=-", input=json.dumps(values))

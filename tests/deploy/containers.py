@@ -68,16 +68,15 @@ class Engine(Processes):
                 if Path(text).is_relative_to(path):
                     return str(self.volume(volume) / Path(text).relative_to(path))
             return f"{self.folder}/read-only{text}"
-        own = container.ports if container else []
-        routes = self.routes | {f"{ip}:{it}": (container.name, it) for ip in ("0.0.0.0", "127.0.0.1") for it in own}
 
         def address(found):
-            if found[0] in routes:
-                return f"127.0.0.1:{self.ports[routes[found[0]]]}"
-            assert found[1] == "127.0.0.1", f"nothing answers at {found[0]}"
-            return found[0]
+            host, port = found[1], int(found[2])
+            if host == "0.0.0.0" or (host == "127.0.0.1" and port in container.ports):
+                return f"127.0.0.1:{self.ports[container.name, port]}"
+            # What is left on loopback is the test's own provider.
+            return found[0] if host == "127.0.0.1" else f"127.0.0.1:{self.ports[self.routes[found[0]]]}"
 
-        return re.sub(r"([\w.-]+):\d{4,5}\b", address, text)
+        return re.sub(r"([\w.-]+):(\d{4,5})\b", address, text)
 
     def environment(self, container):
         variables = (IMAGE_VARIABLES if container.is_rowcall else {}) | container.variables

@@ -1,6 +1,8 @@
 """Programs on loopback, which keep their data in one folder and end with it."""
 
+import itertools
 import os
+import random
 import signal
 import socket
 import subprocess
@@ -8,13 +10,14 @@ import tempfile
 import time
 import urllib.error
 import urllib.request
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 BINARIES = Path(os.environ.get("ROWCALL_TEST_BINARIES") or ROOT / "target/debug").resolve()
 PATIENCE_SECONDS = 90
-GIVEN_PORTS = set()
+# Below those that the kernel gives to clients, since a server may start long after it got its port.
+PORTS = itertools.count(random.randrange(12_000, 30_000))
 
 
 def run(*command, **options):
@@ -26,10 +29,7 @@ def run(*command, **options):
 
 def free_port():
     while True:
-        with socket.create_server(("127.0.0.1", 0)) as server:
-            port = server.getsockname()[1]
-        if port not in GIVEN_PORTS:
-            GIVEN_PORTS.add(port)
+        with suppress(OSError), socket.create_server(("127.0.0.1", port := next(PORTS))):
             return port
 
 
@@ -76,7 +76,7 @@ class Processes(ExitStack):
         while not (found := look()):
             ended = [name for name, process in self.running.items() if process.poll() is not None]
             if ended or time.monotonic() > deadline:
-                logs = "".join(f"\n--- {name}\n{self.log(name).read_text()[-2000:]}" for name in self.running)
+                logs = "".join(f"\n--- {name}\n{self.log(name).read_text()[-1000:]}" for name in self.running)
                 raise AssertionError(f"waited in vain for {what}; ended: {ended}{logs}")
             time.sleep(0.05)
         return found

@@ -6,7 +6,8 @@ import subprocess
 
 import pytest
 import yaml
-from chart import CHART, MONITORING, SHARED_FILES, render
+from chart import CHART, MONITORING, SHARED_FILES, render, workloads
+from manual import section
 from processes import ROOT, run
 
 
@@ -125,6 +126,11 @@ def test_the_chart_ships_the_alerts_and_the_dashboard():
     assert rule["metadata"]["labels"]["release"] == "watch"
     assert json.loads(dashboard["data"]["rowcall.json"]) == json.loads((ROOT / "deploy/dashboard.json").read_text())
     assert dashboard["metadata"]["labels"]["grafana_dashboard"] == "1"
+
+
+def test_the_manuals_values_for_production_leave_nothing_bundled():
+    values = yaml.safe_load(re.search("```yaml(.*?)```", section("kubernetes.md", "For production"), re.DOTALL)[1])
+    assert [it["metadata"]["name"] for it in workloads(render(**values))] == ["rowcall-coordinator", "rowcall-worker"]
 
 
 def test_versions_agree():

@@ -84,11 +84,14 @@ groups:
         labels: { severity: warning }
         annotations: { summary: Workers keep ending without a drain. }
 
-      - alert: RowcallLeaderBusy
-        expr: sum by (namespace) (rate(rowcall_dispatch_duration_seconds_sum[5m])) > 0.9
-        for: 30m
+      # Not the share of time that it is busy: a pass takes whatever has come, so that is high at a light load too.
+      - alert: RowcallLeaderSlow
+        expr: |
+          sum by (namespace) (rate(rowcall_dispatch_duration_seconds_sum[5m]))
+          > 0.25 * sum by (namespace) (rate(rowcall_dispatch_duration_seconds_count[5m]))
+        for: 15m
         labels: { severity: warning }
-        annotations: { summary: The leader is busy more than 90% of the time. }
+        annotations: { summary: A pass of the leader takes more than 0.25 s on average. }
 
       - alert: RowcallApiErrors
         expr: |
