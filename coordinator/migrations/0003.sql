@@ -1,4 +1,4 @@
--- The console and autoscaling.
+-- The console, autoscaling and quicker reuse.
 
 -- A run's totals over time.
 CREATE TABLE samples (
@@ -20,4 +20,12 @@ CREATE TABLE custom_tools (
     name TEXT NOT NULL,
     tool BLOB NOT NULL,
     PRIMARY KEY (space, name)
+);
+
+-- Four bytes of the hash of each row's request, for a block of a run's rows. Only a cache, which spares reuse the rows.
+CREATE TABLE digests (
+    run BIGINT NOT NULL,
+    block BIGINT NOT NULL,
+    data BLOB NOT NULL,
+    PRIMARY KEY (run, block)
 );

@@ -12,7 +12,7 @@ use prost::Message;
 use rowcall_core::lease;
 use rowcall_proto::{
     QUEUE_VERSION,
-    internal::{Letter, Progress, Toolkit},
+    internal::{Letter, News, Progress, Toolkit},
     v1::Fleet,
 };
 use rowcall_queue::{Address, Client, Mail, READ_MESSAGES};
@@ -21,7 +21,7 @@ use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
 use crate::{
-    Commit, SERVER, Shared,
+    SERVER, Shared,
     clock::Steady,
     election::Candidate,
     page,
@@ -49,7 +49,13 @@ pub async fn run(shared: &Shared, shutdown: &CancellationToken) {
             None => Some(Ok(local_term)),
             Some(candidate) => {
                 shared.fault.send_replace(None);
-                shutdown.run_until_cancelled(candidate.win(&shared.store)).await
+                let follow = async {
+                    tokio::select! {
+                        term = candidate.win(&shared.store) => term,
+                        never = shared.watchers.overhear(&shared.queue) => never,
+                    }
+                };
+                shutdown.run_until_cancelled(follow).await
             }
         };
         let outcome = match term {
@@ -185,7 +191,7 @@ impl<'a> Dispatcher<'a> {
         }
         self.feed().await?;
 
-        let mut commits = Vec::new();
+        let mut news = News::default();
         let amounts = self.schedule.charges_by_space();
         if !amounts.is_empty() || (is_due && self.shared.folder.is_none()) {
             let mut db = begin(self.shared, self.term).await?;
@@ -199,18 +205,20 @@ impl<'a> Dispatcher<'a> {
             self.shared.fault.send_if_modified(|fault| fault.take().is_some());
             COORDINATOR.count(&changes.tally);
             changes.stops.iter().for_each(|(_, standing)| COORDINATOR.count_stop(standing.cause));
-            commits = changes.runs;
+            for run in changes.runs {
+                if run.at_rest { &mut news.at_rest } else { &mut news.going }.push(run.id);
+            }
+            self.shared.watchers.tell(&news);
         }
 
         let orders = self.schedule.take_orders();
         let orders = orders.into_iter().map(|(worker, order)| (Address::Worker(worker), order.encode_to_vec().into()));
-        if let Err(error) = self.queue.send(orders.collect(), Some((Address::Leader, receipt))).await {
+        let news = (self.shared.folder.is_none() && news != News::default()).then(|| news.encode_to_vec().into());
+        let messages = orders.chain(news.map(|news| (Address::Followers, news)));
+        if let Err(error) = self.queue.send(messages.collect(), Some((Address::Leader, receipt))).await {
             // Heartbeats will show which orders were lost, and letters that come again change nothing.
             self.schedule.set_queue_fault(Some(error.to_string()), self.clock.now());
             sleep(AFTER_FAULT).await;
-        }
-        for run in commits {
-            self.shared.commits.send(Commit { run: run.id, at_rest: run.at_rest }).ok();
         }
         if now >= self.survey_at && self.shared.owner() == SERVER {
             self.survey().await?;

@@ -16,6 +16,7 @@ mod schedule;
 mod sort;
 mod store;
 mod upkeep;
+mod watchers;
 mod workflows;
 
 use std::{
@@ -28,12 +29,12 @@ use futures::future::BoxFuture;
 use rowcall_core::config::Config;
 use rowcall_proto::{internal::Toolkit, v1::Fleet};
 use rowcall_queue::Queue;
-use tokio::sync::{Notify, broadcast, watch};
+use tokio::sync::{Notify, watch};
 use tokio_util::sync::CancellationToken;
 use tonic::service::Routes;
 
 pub use self::store::Error;
-use self::{files::Files, folder::Folder, store::Store};
+use self::{files::Files, folder::Folder, store::Store, watchers::Watchers};
 
 /// The owner of runs that came through a network server.
 const SERVER: &str = "server";
@@ -75,16 +76,9 @@ struct Shared {
     folder: Option<Folder>,
     /// From the API: SQL has changed, and the dispatcher should look now.
     nudge: Notify,
-    /// From the dispatcher, if it is in this process. It only spares the API's streams a wait.
-    commits: broadcast::Sender<Commit>,
+    watchers: Watchers,
     /// Why the store cannot be used, while that is so.
     fault: watch::Sender<Option<String>>,
-}
-
-#[derive(Clone, Copy)]
-struct Commit {
-    run: i64,
-    at_rest: bool,
 }
 
 impl Shared {
@@ -120,7 +114,7 @@ impl Coordinator {
             config: setup.config,
             unusable_providers: setup.unusable_providers,
             nudge: Notify::new(),
-            commits: broadcast::Sender::new(1024),
+            watchers: Watchers::default(),
             fault: watch::Sender::new(None),
         };
         if shared.folder.is_some() {

@@ -4,6 +4,7 @@
 //! keep their own answers. Nothing is indexed while runs go, which would slow every run for the sake of a few:
 //! the earlier runs' rows and the new ones are sorted together when they are needed. All of this blocks its thread.
 
+mod digest;
 mod take_over;
 
 use std::collections::BTreeMap;
@@ -19,17 +20,16 @@ use rowcall_proto::{
     v1::{Row, Step},
 };
 
-pub use self::take_over::take_over;
+use self::digest::{BLOCK_ROWS, Sieve};
+pub use self::{digest::Digest, take_over::take_over};
 use crate::{
     page,
     sort::{Sorted, Sorter},
-    store::{self, Db, Result, Store, datasets, journal, runs},
+    store::{self, Db, Result, Store, datasets, digests, journal, runs},
 };
 
 /// The source of the new run's own rows, which sort behind those of all earlier runs.
 const NEW: u8 = u8::MAX;
-const SIEVE_BITS_PER_ROW: usize = 32;
-const MOST_SIEVE_BITS: usize = 1 << 27;
 
 /// The earlier runs that may have answers for `plan`, newest first.
 pub async fn sources(db: &mut Db, space: &str, plan: &Plan) -> Result<Vec<runs::Stored>> {
@@ -59,7 +59,7 @@ impl Bought {
         while read < rows && !sources.is_empty() {
             let chunk = datasets::rows_after(&mut *store.read().await?, dataset, read, rows).await?;
             for (request, row, _) in requests(plan, chunk, &mut read) {
-                sieve.add(request);
+                sieve.add(request as u32);
                 sorter.push(&key(request, source_first(NEW, row)), &[])?;
             }
         }
@@ -77,29 +77,6 @@ impl Bought {
         let row = i64::from_be_bytes(key.try_into().unwrap_or_default());
         let steps = Steps::decode(answers)?.steps;
         Ok(Some((row, steps.into_iter().map(|step| Step { row, ..step }).collect())))
-    }
-}
-
-/// Tells most of the requests that the new run does not make, so that they need not be sorted.
-struct Sieve(Vec<u64>);
-
-impl Sieve {
-    fn new(rows: i64) -> Self {
-        Self(vec![0; (rows as usize * SIEVE_BITS_PER_ROW).min(MOST_SIEVE_BITS) / 64 + 1])
-    }
-
-    fn place(&self, request: u128) -> (usize, u64) {
-        ((request >> 64) as usize % self.0.len(), 1 << (request % 64))
-    }
-
-    fn add(&mut self, request: u128) {
-        let (word, bit) = self.place(request);
-        self.0[word] |= bit;
-    }
-
-    fn may_have(&self, request: u128) -> bool {
-        let (word, bit) = self.place(request);
-        self.0[word] & bit != 0
     }
 }
 
@@ -143,26 +120,37 @@ async fn push_answers(
     let reading = async {
         let earlier = runs::plan(&mut *store.read().await?, run.id).await?;
         let last_page = journal::last_stepped_page(&mut *store.read().await?, run.id).await?;
-        let (dataset, rows) =
+        let (dataset, last_row) =
             (run.row_source(&earlier), last_page.map_or(0, |page| *page::rows(page).end()).min(run.rows));
-        let (mut read, mut steps, mut steps_through) = (0, BTreeMap::new(), 0);
-        while read < rows {
-            let chunk = datasets::rows_after(&mut *store.read().await?, dataset, read, rows).await?;
-            for (request, row, cells) in
-                requests(&earlier, chunk, &mut read).filter(|&(request, ..)| sieve.may_have(request))
+        let (mut steps, mut steps_through) = (BTreeMap::new(), 0);
+        for (block, mut read) in (0..).zip((0..last_row).step_by(BLOCK_ROWS as usize)) {
+            let (end, stored) =
+                (run.rows.min(read + BLOCK_ROWS), digests::get(&mut *store.read().await?, run.id, block).await?);
+            let (stored, mut made) = (stored.map(|data| Digest::stored(read, data)), Digest::blank(read, end));
+            while let Some(next) =
+                stored.as_ref().map_or((read < end).then_some(read + 1), |it| it.next_wanted(read, sieve))
             {
-                if row > steps_through {
-                    let (mut db, first) = (store.read().await?, page::of(row));
-                    let last = journal::steps_reach(&mut db, run.id, first).await?.unwrap_or(first);
-                    steps = journal::by_row(journal::steps(&mut db, run.id, first..=last).await?);
-                    steps_through = *page::rows(last).end();
+                read = next - 1;
+                let chunk = datasets::rows_after(&mut *store.read().await?, dataset, read, end).await?;
+                for (request, row, cells) in requests(&earlier, chunk, &mut read) {
+                    made.set(row, request);
+                    if !sieve.may_have(request as u32) || row > last_row {
+                        continue;
+                    }
+                    if row > steps_through {
+                        (steps, steps_through) =
+                            journal::steps_by_row(&mut *store.read().await?, run.id, page::of(row)).await?;
+                    }
+                    let steps = steps.remove(&row).unwrap_or_default();
+                    if let Some(measure) = &mut measure {
+                        measure.add(Size::of(&earlier, &cells), &steps);
+                    }
+                    let steps = reuse::answers(plan, &earlier, steps);
+                    sorter.push(&key(request, source_first(source, row)), &Steps { steps }.encode_to_vec())?;
                 }
-                let steps = steps.remove(&row).unwrap_or_default();
-                if let Some(measure) = &mut measure {
-                    measure.add(Size::of(&earlier, &cells), &steps);
-                }
-                let steps = reuse::answers(plan, &earlier, steps);
-                sorter.push(&key(request, source_first(source, row)), &Steps { steps }.encode_to_vec())?;
+            }
+            if stored.is_none() {
+                digests::insert(&mut *store.read().await?, run.id, block, &made.data).await?;
             }
         }
         Ok(())

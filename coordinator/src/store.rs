@@ -14,6 +14,7 @@ macro_rules! select {
 pub mod batch;
 pub mod custom_tools;
 pub mod datasets;
+pub mod digests;
 pub mod files;
 pub mod fleet;
 pub mod journal;

@@ -22,6 +22,8 @@ pub const READ_MESSAGES: usize = 256;
 pub enum Address {
     Leader,
     Worker(i64),
+    /// The coordinators that do not lead. Each reads only what comes while it listens, and acknowledges nothing.
+    Followers,
 }
 
 #[derive(Debug, thiserror::Error)]

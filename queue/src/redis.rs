@@ -1,6 +1,6 @@
 //! Mailboxes as Redis Streams.
 //!
-//! Every read starts at the beginning of its stream, and acknowledging deletes. So there is no cursor or consumer
+//! Every read of a mailbox starts at the beginning of its stream, and acknowledging deletes. So there is no cursor or consumer
 //! group that an emptied, restored or newly promoted server could contradict.
 
 use std::{sync::Arc, time::Duration};
@@ -29,6 +29,7 @@ const LOOK_EVERY: Duration = Duration::from_millis(2);
 const MAILBOX_SECONDS: u32 = 120;
 /// Bounds the heartbeats that pile up while no coordinator leads.
 const MAILBOX_MESSAGES: u32 = 20_000;
+const FOLLOWERS_MESSAGES: u32 = 100;
 
 type Entry = (String, (String, Vec<u8>));
 type Streams = Vec<(String, Vec<Entry>)>;
@@ -90,11 +91,13 @@ pub struct Connection {
     /// Requests in a row that got no answer in time. Each doubles the time that the next one is given, since a
     /// read cannot know how large its answer is.
     silences: u32,
+    /// The last of the followers' messages, unless the last read found none.
+    overheard: Option<String>,
 }
 
 impl Connection {
     pub fn new(server: Arc<Server>) -> Self {
-        Self { server, open: None, silences: 0 }
+        Self { server, open: None, silences: 0, overheard: None }
     }
 
     pub async fn read(&mut self, address: Address, wait: Duration) -> Result<Mail, Error> {
@@ -118,10 +121,13 @@ impl Connection {
             // BLOCK 0 would wait for ever.
             commands.arg("BLOCK").arg(wait.as_millis().max(1) as u64);
         }
-        commands.arg("STREAMS").arg(key(address)).arg("0-0");
+        let after = self.overheard.take();
+        let start = if address == Address::Followers { after.as_deref().unwrap_or("$") } else { "0-0" };
+        commands.arg("STREAMS").arg(key(address)).arg(start);
         let (streams,): (Option<Streams>,) = self.ask(&commands, wait).await?;
         let entries = streams.into_iter().flatten().flat_map(|(_, entries)| entries);
-        let (ids, messages) = entries.map(|(id, (_, message))| (id, Bytes::from(message))).unzip();
+        let (ids, messages): (Vec<_>, _) = entries.map(|(id, (_, message))| (id, Bytes::from(message))).unzip();
+        self.overheard = ids.last().filter(|_| address == Address::Followers).cloned();
         Ok(Mail { messages, receipt: Receipt(ids) })
     }
 
@@ -137,8 +143,9 @@ impl Connection {
         }
         for (address, message) in &messages {
             let key = key(*address);
-            commands.cmd("XADD").arg(&key).arg(("MAXLEN", "~", MAILBOX_MESSAGES, "*", "m")).arg(&message[..]).ignore();
-            if *address != Address::Leader {
+            let most = if *address == Address::Followers { FOLLOWERS_MESSAGES } else { MAILBOX_MESSAGES };
+            commands.cmd("XADD").arg(&key).arg(("MAXLEN", "~", most, "*", "m")).arg(&message[..]).ignore();
+            if matches!(address, Address::Worker(_)) {
                 commands.cmd("EXPIRE").arg(&key).arg(MAILBOX_SECONDS).ignore();
             }
         }
@@ -167,6 +174,7 @@ impl Connection {
 fn key(address: Address) -> String {
     match address {
         Address::Leader => "rowcall:leader".to_owned(),
+        Address::Followers => "rowcall:followers".to_owned(),
         Address::Worker(id) => format!("rowcall:worker:{id:x}"),
     }
 }

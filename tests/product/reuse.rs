@@ -135,3 +135,17 @@ fn a_stopped_run_takes_what_others_have_bought_since(back_end: BackEnd) {
     project.assert_echoes("out.csv", 200);
     assert_eq!((provider.answered(), check_books(&project)), (201, 201.0));
 }
+
+#[test]
+fn a_digest_leads_to_the_right_rows_in_every_block() {
+    let provider = Provider::echo();
+    let project = project(&provider, 17_000, "");
+    project.run(RUN).exits(0);
+    // The first of these reads the rows and leaves the digests, and the others go by them.
+    for (rows, bought) in [([1, 17_001], 1), ([16_384, 16_385], 1), ([17_000, 17_001], 1), ([9_000, 9_000], 2)] {
+        project.write("few.csv", format!("text\nrow {}\nrow {}\n", rows[0], rows[1]));
+        project.run(&format!("{RUN} --input few.csv")).exits(0);
+        assert_eq!(crate::answers(&project), rows.map(|row| format!("echo: row {row}")));
+        assert_eq!(provider.count(), 17_000 + bought, "{rows:?}");
+    }
+}

@@ -26,7 +26,7 @@ pub(crate) struct Record<'a> {
     pub page: i64,
     /// Bytes, because Postgres's text cannot hold NUL.
     pub text: &'a [u8],
-    pub vector: String,
+    pub vector: Vec<f32>,
 }
 
 /// A chunk's document, page and text, and its cosine distance.
@@ -66,7 +66,7 @@ impl Index {
         for (number, (chunk, vector)) in numbers.clone().zip(chunks) {
             vector::check_fit(vector.len(), dimensions)?;
             let (page, text) = (chunk.page.into(), chunk.text.as_bytes());
-            records.push(Record { document, number, page, text, vector: vector::literal(vector)? });
+            records.push(Record { document, number, page, text, vector: vector::unit(vector)? });
         }
 
         self.create(db, dimensions).await?;
@@ -100,7 +100,7 @@ impl Index {
         }
         let Some(dimensions) = self.dimensions(db).await? else { return Ok(Vec::new()) };
         vector::check_fit(vector.len(), dimensions)?;
-        let vector = vector::literal(vector)?;
+        let vector = vector::unit(vector)?;
         let found = if self.is_sqlite {
             sqlite::nearest(self, db, &vector, limit).await?
         } else {

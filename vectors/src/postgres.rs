@@ -87,7 +87,7 @@ pub(crate) async fn insert(index: &Index, db: &mut AnyConnection, records: &[Rec
     let statement = format!("INSERT INTO {} (document, number, page, text, embedding) VALUES {lists}", index.chunks());
     let mut query = sqlx::query(AssertSqlSafe(statement));
     for Record { document, number, page, text, vector } in records {
-        query = query.bind(document).bind(number).bind(page).bind(*text).bind(vector.as_str());
+        query = query.bind(document).bind(number).bind(page).bind(*text).bind(literal(vector));
     }
     query.execute(db).await.map(drop)
 }
@@ -95,7 +95,7 @@ pub(crate) async fn insert(index: &Index, db: &mut AnyConnection, records: &[Rec
 pub(crate) async fn nearest(
     index: &Index,
     db: &mut AnyConnection,
-    vector: &str,
+    vector: &[f32],
     dimensions: usize,
     limit: usize,
 ) -> sqlx::Result<Vec<Found>> {
@@ -108,7 +108,7 @@ pub(crate) async fn nearest(
             ) AS nearest ORDER BY distance, document, number",
             index.chunks()
         );
-        sqlx::query_as(AssertSqlSafe(statement)).bind(vector).bind(limit as i64)
+        sqlx::query_as(AssertSqlSafe(statement)).bind(literal(vector)).bind(limit as i64)
     };
     let indexed = ordered_by(&format!("embedding::halfvec({dimensions}) <=> (SELECT $1::halfvec({dimensions}))"));
     let mut scope = db.begin().await?;
@@ -121,4 +121,9 @@ pub(crate) async fn nearest(
     }
     // Either the store is this small, or the scan gave up among removed chunks.
     ordered_by("distance").fetch_all(db).await
+}
+
+/// The portable driver binds no arrays.
+fn literal(vector: &[f32]) -> String {
+    format!("[{}]", vector.iter().map(f32::to_string).collect::<Vec<_>>().join(","))
 }

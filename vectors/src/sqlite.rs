@@ -54,7 +54,7 @@ pub(crate) async fn insert(index: &Index, db: &mut AnyConnection, records: &[Rec
     });
     let mut query = sqlx::query(AssertSqlSafe(format!("INSERT INTO {vectors} (rowid, embedding) VALUES {lists}")));
     for record in records {
-        query = query.bind(record.document).bind(record.number).bind(record.vector.as_str());
+        query = query.bind(record.document).bind(record.number).bind(bytes(&record.vector));
     }
     query.execute(db).await.map(drop)
 }
@@ -68,7 +68,7 @@ pub(crate) async fn delete_vector(index: &Index, db: &mut AnyConnection, id: i64
 pub(crate) async fn nearest(
     index: &Index,
     db: &mut AnyConnection,
-    vector: &str,
+    vector: &[f32],
     limit: usize,
 ) -> sqlx::Result<Vec<Found>> {
     let (chunks, vectors) = (index.chunks(), index.vectors());
@@ -77,5 +77,9 @@ pub(crate) async fn nearest(
         SELECT document, page, text, distance FROM nearest CROSS JOIN {chunks} USING (id)
         ORDER BY distance, document, number"
     );
-    sqlx::query_as(AssertSqlSafe(statement)).bind(vector).bind(limit as i64).fetch_all(db).await
+    sqlx::query_as(AssertSqlSafe(statement)).bind(bytes(vector)).bind(limit as i64).fetch_all(db).await
+}
+
+fn bytes(vector: &[f32]) -> Vec<u8> {
+    vector.iter().flat_map(|number| number.to_ne_bytes()).collect()
 }

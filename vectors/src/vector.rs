@@ -1,4 +1,4 @@
-//! Checks vectors, and writes them as the text that both back ends read.
+//! Checks vectors, and scales them.
 
 use crate::Error;
 
@@ -24,7 +24,7 @@ pub(crate) fn check_fit(dimensions: usize, of_store: usize) -> Result<(), Error>
 }
 
 /// Scaled to length 1, which changes no cosine and keeps the numbers within the 16 bits of Postgres's index.
-pub(crate) fn literal(vector: &[f32]) -> Result<String, Error> {
+pub(crate) fn unit(vector: &[f32]) -> Result<Vec<f32>, Error> {
     let length = vector.iter().map(|&number| f64::from(number).powi(2)).sum::<f64>().sqrt();
     if !length.is_finite() {
         return Err(Error::Refused("the embedding holds NaN or an infinite number".to_owned()));
@@ -32,6 +32,5 @@ pub(crate) fn literal(vector: &[f32]) -> Result<String, Error> {
     if length == 0.0 {
         return Err(Error::Refused("the embedding is all zeros, so it is like no other".to_owned()));
     }
-    let numbers: Vec<_> = vector.iter().map(|&number| ((f64::from(number) / length) as f32).to_string()).collect();
-    Ok(format!("[{}]", numbers.join(",")))
+    Ok(vector.iter().map(|&number| (f64::from(number) / length) as f32).collect())
 }

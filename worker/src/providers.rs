@@ -34,7 +34,6 @@ use rowcall_proto::{
     v1::Step,
 };
 use rowcall_telemetry::{ModelCalls, Span};
-use serde_json::{Map, Value};
 
 use self::{remote::Remote, tool_calls::Checker};
 use crate::prompt::{Prompt, Shape};
@@ -74,7 +73,7 @@ pub struct Model {
     schema: Option<Schema>,
     checker: Checker,
     /// The fields of a request that are the same in each.
-    fields: Map<String, Value>,
+    fields: wire::Written,
 }
 
 impl Providers {
@@ -162,7 +161,7 @@ impl Providers {
         let (fields, shape) = match &*provider {
             Provider::Remote(remote) => remote.prepare(&plan, &target, schema.as_ref()),
             #[cfg(feature = "local-models")]
-            Provider::Local(_) => (Map::new(), Shape { shows_schema: schema.is_some(), marks_shared: false }),
+            Provider::Local(_) => (wire::Written::new(), Shape { shows_schema: schema.is_some(), marks_shared: false }),
         };
         Some(Model {
             checker: Checker::new(&plan),
@@ -184,7 +183,8 @@ impl Model {
         let mut step = match &*self.provider {
             Provider::Remote(provider) => provider.call(self, call, quotas).await?,
             #[cfg(feature = "local-models")]
-            Provider::Local(provider) => provider.call(self, call).await?,
+            // Boxed, since every call in flight would otherwise have room for this one.
+            Provider::Local(provider) => Box::pin(provider.call(self, call)).await?,
         };
         if !self.plan.has_tools() {
             (step.tool_calls, step.raw_turn) = Default::default();

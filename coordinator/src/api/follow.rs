@@ -1,5 +1,5 @@
-//! Streams that follow a run. They read SQL, so they work on any coordinator; on the leader, its commits spare
-//! them the wait.
+//! Streams that follow a run. They read SQL, so they work on any coordinator, and word of a commit spares them the
+//! wait.
 
 use std::time::Duration;
 
@@ -7,21 +7,31 @@ use async_stream::try_stream;
 use futures::Stream;
 use prost::Message;
 use rowcall_proto::v1::{Run, StreamResultsRequest, StreamResultsResponse};
-use tokio::sync::broadcast::{Receiver, error::RecvError};
+use tokio::time::{Instant, timeout, timeout_at};
 
 use super::{Api, Result, export::in_messages};
-use crate::{Commit, store::journal};
+use crate::{folder::Folder, ids, store::journal};
 
-const LOOK_EVERY: Duration = Duration::from_millis(200);
+/// Progress is sent no more often than this.
+const PROGRESS_EVERY: Duration = Duration::from_millis(200);
 
 impl Api {
+    /// How long a stream waits for word of a commit. A command gets none from the others in its data folder.
+    fn patience(&self) -> Duration {
+        if self.shared.folder.as_ref().is_some_and(Folder::is_command) {
+            PROGRESS_EVERY
+        } else {
+            Duration::from_secs(1)
+        }
+    }
+
     pub(super) fn watch(self, space: String, id: String) -> impl Stream<Item = Result<Run>> {
         try_stream! {
-            let mut commits = self.shared.commits.subscribe();
+            let mut watcher = self.shared.watchers.watch(ids::Kind::Run.parse(&id));
             let mut last = None;
             loop {
                 let stored = self.find_run(&space, &id).await?;
-                let (number, is_at_rest) = (stored.id, stored.is_at_rest());
+                let (next_look, is_at_rest) = (Instant::now() + PROGRESS_EVERY, stored.is_at_rest());
                 let run = self.show(stored);
                 if last.replace(run.clone()).as_ref() != Some(&run) {
                     yield run;
@@ -29,7 +39,9 @@ impl Api {
                 if is_at_rest {
                     break;
                 }
-                wait(&mut commits, |commit| commit.run == number && commit.at_rest).await;
+                if timeout(self.patience(), watcher.commit()).await.is_ok() {
+                    timeout_at(next_look, watcher.rest()).await.ok();
+                }
             }
         }
     }
@@ -40,7 +52,7 @@ impl Api {
         request: StreamResultsRequest,
     ) -> impl Stream<Item = Result<StreamResultsResponse>> {
         try_stream! {
-            let mut commits = self.shared.commits.subscribe();
+            let mut watcher = self.shared.watchers.watch(ids::Kind::Run.parse(&request.run_id));
             let mut cursor = request.cursor.max(0);
             loop {
                 let run = self.find_run(&space, &request.run_id).await?;
@@ -55,21 +67,8 @@ impl Api {
                 if run.is_at_rest() {
                     break;
                 }
-                wait(&mut commits, |commit| commit.run == run.id).await;
+                timeout(self.patience(), watcher.commit()).await.ok();
             }
         }
     }
-}
-
-/// Waits for a commit that matters, or until it is time to look anyway.
-async fn wait(commits: &mut Receiver<Commit>, matters: impl Fn(Commit) -> bool) {
-    let commit = async {
-        loop {
-            match commits.recv().await {
-                Ok(commit) if !matters(commit) => {}
-                Ok(_) | Err(RecvError::Lagged(_) | RecvError::Closed) => return,
-            }
-        }
-    };
-    tokio::time::timeout(LOOK_EVERY, commit).await.ok();
 }

@@ -11,7 +11,10 @@ use rowcall_proto::{
 };
 
 use super::{Api, Caller, Result, datasets::find};
-use crate::store::{Db, datasets, runs};
+use crate::{
+    reuse::Digest,
+    store::{Db, datasets, digests, runs},
+};
 
 /// Where a run stands among spaces and other runs.
 #[derive(Clone, Default)]
@@ -75,6 +78,18 @@ impl Proposal {
     /// The dataset whose rows are the run's.
     pub fn row_source(&self) -> Option<i64> {
         self.dataset.filter(|_| self.plan.per_row)
+    }
+
+    /// Gives the runs that its new `run` may take answers from. A small one also leaves its digest for later runs.
+    pub async fn prepare_reuse(&self, db: &mut Db, run: &runs::Stored) -> Result<Vec<runs::Stored>> {
+        if !reuse::is_possible(&self.plan) || self.dataset.is_none() {
+            return Ok(Vec::new());
+        }
+        let Some(digest) = Digest::of_small_run(db, &self.plan, self.row_source(), self.rows).await? else {
+            return self.sources(db, &run.space, run.fresh).await;
+        };
+        digests::insert(db, run.id, 0, &digest.data).await?;
+        Ok(if run.fresh { Vec::new() } else { digest.sources(db, &run.space, &self.plan).await? })
     }
 
     /// The runs that it may take answers from. A prompt with no dataset has none: the world has moved on.

@@ -1,10 +1,6 @@
 //! Submitting: check everything, then start a run or go on with the one that has the same content.
 
-use rowcall_core::{
-    Invalid, credits,
-    reuse::{is_possible, recipe},
-    tools,
-};
+use rowcall_core::{Invalid, credits, reuse::recipe, tools};
 use rowcall_proto::{
     internal::{Plan, Progress},
     v1::{Disposition, RunState, SubmitRunRequest, SubmitRunResponse},
@@ -38,8 +34,7 @@ impl Api {
             Some(found) => found,
             None => {
                 let mut run = self.make(&mut locked, space, request, &proposal, None).await?;
-                let buys_all = request.fresh || !is_possible(&proposal.plan);
-                let sources = proposal.sources(&mut locked.db, space, buys_all).await?;
+                let sources = proposal.prepare_reuse(&mut locked.db, &run).await?;
                 if !sources.is_empty() {
                     // This takes too long to keep the lock, and the same request may come in meanwhile.
                     locked.commit().await?;

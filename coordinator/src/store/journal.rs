@@ -43,6 +43,12 @@ pub fn by_row(steps: impl IntoIterator<Item = Step>) -> BTreeMap<i64, Vec<Step>>
     rows
 }
 
+/// The steps of each row from `first_page` on, and the last row that the read speaks for.
+pub async fn steps_by_row(db: &mut Db, run: i64, first_page: i64) -> Result<(BTreeMap<i64, Vec<Step>>, i64)> {
+    let last_page = steps_reach(db, run, first_page).await?.unwrap_or(first_page);
+    Ok((by_row(steps(db, run, first_page..=last_page).await?), *page::rows(last_page).end()))
+}
+
 pub async fn last_stepped_page(db: &mut Db, run: i64) -> Result<Option<i64>> {
     let (page,) = select!("SELECT MAX(page) FROM steps WHERE run = $1", run).fetch_one(db).await?;
     Ok(page)

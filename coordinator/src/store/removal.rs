@@ -76,6 +76,7 @@ pub async fn purge(store: &Store) -> Result<()> {
         }
         sql!("DELETE FROM dataset_uses WHERE owner = $1", run).execute(&mut *db).await?;
         workflows::delete_canvases(&mut db, run).await?;
+        delete_gradually(&mut db, "digests", "run", "block", run).await?;
         sql!("DELETE FROM samples WHERE run = $1", run).execute(&mut *db).await?;
         sql!("DELETE FROM plans WHERE run = $1", run).execute(&mut *db).await?;
         sql!("DELETE FROM runs WHERE id = $1", run).execute(&mut *db).await?;

@@ -3,7 +3,7 @@
 use rowcall_core::providers::{OutputLimitField, Provider, Service, Wire};
 use rowcall_proto::{internal::Tool, v1::Sampling};
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value, json, value::RawValue};
 
 use super::{
     Call, Model, structured, tool_calls,
@@ -15,34 +15,34 @@ use crate::prompt::Part;
 #[derive(Serialize)]
 pub struct Request<'a> {
     #[serde(flatten)]
-    fields: &'a Map<String, Value>,
+    fields: &'a wire::Written,
     #[serde(skip_serializing_if = "Option::is_none")]
     seed: Option<i64>,
     messages: Vec<Turn<'a>>,
 }
 
 #[derive(Deserialize)]
-struct Completion {
-    choices: Option<Vec<Choice>>,
+struct Completion<M> {
+    choices: Option<Vec<Choice<M>>>,
     usage: Option<Usage>,
     error: Option<Value>,
 }
 
 #[derive(Deserialize)]
-struct Choice {
-    message: Option<Message>,
+struct Choice<M> {
+    message: Option<M>,
     finish_reason: Option<String>,
     error: Option<Value>,
 }
 
 #[derive(Default, Deserialize)]
-struct Message {
+struct Message<'a> {
     /// Text, or a list of parts.
     #[serde(default)]
     content: Value,
     refusal: Option<String>,
-    #[serde(default)]
-    tool_calls: Value,
+    #[serde(borrow)]
+    tool_calls: Option<&'a RawValue>,
 }
 
 #[derive(Default, Deserialize)]
@@ -98,23 +98,21 @@ pub fn request<'a>(model: &'a Model, call: &'a Call<'_>) -> Request<'a> {
     Request { fields: &model.fields, seed, messages: format.turns(model, &call.prompt) }
 }
 
-fn tell(calls: &[Exchange<'_>]) -> Vec<Value> {
-    calls.iter().map(|call| json!({"role": "tool", "tool_call_id": call.id, "content": call.marked_text()})).collect()
+fn tell<'a>(calls: &[Exchange<'a>]) -> Vec<Turn<'a>> {
+    calls.iter().map(|call| Turn::Told { role: "tool", tool_call_id: call.id, content: call.marked_text() }).collect()
 }
 
 /// The body is read a second time, since only a turn with tool calls is needed whole.
 fn asked(body: &[u8]) -> serde_json::Result<Asked> {
-    let (mut asked, mut reply) = (Asked::default(), serde_json::from_slice::<Value>(body)?);
-    let Some(Value::Object(mut turn)) = reply.pointer_mut("/choices/0/message").map(Value::take) else {
-        return Ok(asked);
-    };
+    let (mut asked, reply) = (Asked::default(), serde_json::from_slice::<Completion<Map<String, Value>>>(body)?);
+    let mut turn = reply.choices.into_iter().flatten().next().and_then(|choice| choice.message).unwrap_or_default();
     turn.retain(|name, value| !value.is_null() || name == "content");
     turn.entry("role").or_insert("assistant".into());
     for call in
         turn.get_mut("tool_calls").and_then(Value::as_array_mut).into_iter().flatten().filter(|it| it.is_object())
     {
         let id = asked.id(&mut call["id"]);
-        let mut function = call["function"].as_object().cloned().unwrap_or_default();
+        let mut function = call["function"].as_object_mut().map(std::mem::take).unwrap_or_default();
         asked.add(id, &mut function);
         (call["type"], call["function"]) = ("function".into(), function.into());
     }
@@ -134,7 +132,7 @@ fn part(part: &Part<'_>) -> Value {
 }
 
 pub fn read(body: &[u8]) -> serde_json::Result<Reading> {
-    let completion: Completion = serde_json::from_slice(body)?;
+    let completion: Completion<Message<'_>> = serde_json::from_slice(body)?;
     let mut choice = completion.choices.into_iter().flatten().next();
     if let Some(error) = completion.error.or_else(|| choice.as_mut()?.error.take()) {
         return Ok(Reading::Error(error));
@@ -174,7 +172,11 @@ pub fn read(body: &[u8]) -> serde_json::Result<Reading> {
             _ => String::new(),
         },
         end,
-        asked: if message.tool_calls.get(0).is_some() { asked(body)? } else { Asked::default() },
+        asked: if message.tool_calls.is_some_and(|calls| calls.get() != "[]") {
+            asked(body)?
+        } else {
+            Asked::default()
+        },
         input_tokens,
         cached_input_tokens: wire::count(&usage.prompt_tokens_details["cached_tokens"])
             .or(wire::count(&usage.prompt_cache_hit_tokens)),

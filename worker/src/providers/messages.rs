@@ -6,7 +6,7 @@ use rowcall_proto::{
     v1::{Sampling, ToolCall},
 };
 use serde::Serialize;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::{
     Call, Model,
@@ -20,7 +20,7 @@ use crate::prompt::Part;
 #[derive(Serialize)]
 pub struct Request<'a> {
     #[serde(flatten)]
-    fields: &'a Map<String, Value>,
+    fields: &'a wire::Written,
     #[serde(skip_serializing_if = "Option::is_none")]
     system: Option<Content<'a>>,
     messages: Vec<Turn<'a>>,
@@ -54,9 +54,9 @@ pub fn tool(tool: &Tool) -> Value {
     tool_calls::describe(tool, "input_schema")
 }
 
-fn tell(calls: &[Exchange<'_>]) -> Vec<Value> {
+fn tell<'a>(calls: &[Exchange<'a>]) -> Vec<Turn<'a>> {
     let result = |call: &Exchange<'_>| json!({"type": "tool_result", "tool_use_id": call.id, "content": call.text, "is_error": call.is_error});
-    vec![json!({"role": "user", "content": Value::from_iter(calls.iter().map(result))})]
+    vec![Turn::Said { role: "user", content: Content::Parts(calls.iter().map(result).collect()) }]
 }
 
 fn asked(blocks: &[Value]) -> Asked {

@@ -9,13 +9,13 @@ use rowcall_proto::{
     internal::{Ending, Outcome, Plan, Quota, Target, Unit},
     v1::Step,
 };
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use super::{
     Call, Model, chat_completions, faults,
     http::Endpoint,
     messages, quotas, responses,
-    wire::{Answer, End, Fields, Reading, mend},
+    wire::{Answer, End, Fields, Reading, Written, mend},
 };
 use crate::prompt::Shape;
 
@@ -33,7 +33,7 @@ impl Remote {
     }
 
     /// The fields that are the same in each of a run's requests, and what its prompts need.
-    pub fn prepare(&self, plan: &Plan, target: &Target, schema: Option<&Schema>) -> (Map<String, Value>, Shape) {
+    pub fn prepare(&self, plan: &Plan, target: &Target, schema: Option<&Schema>) -> (Written, Shape) {
         let (wire, service) = (self.provider.kind, self.provider.service());
         let (sampling, limit) = (plan.sampling.clone().unwrap_or_default(), plan.max_output_tokens);
         let mut fields = Fields(serde_json::from_str(&target.parameters).unwrap_or_default());
@@ -60,12 +60,14 @@ impl Remote {
             Wire::Responses => responses::set_schema(&mut fields, &schema.value),
             Wire::Messages => messages::set_schema(&mut fields, &schema.value),
         });
-        (fields.0, Shape { shows_schema, marks_shared: wire == Wire::Messages || service == Service::OpenRouter })
+        (fields.write(), Shape { shows_schema, marks_shared: wire == Wire::Messages || service == Service::OpenRouter })
     }
 
     pub async fn call(&self, model: &Model, call: &Call<'_>, quotas: &mut Vec<Quota>) -> Result<Step, Ending> {
         let wire = self.provider.kind;
-        let mut body = Vec::with_capacity(call.prompt.text_bytes() + 256);
+        let mut body = Vec::with_capacity(
+            call.prompt.text_bytes() + model.fields.values().map(|it| it.get().len()).sum::<usize>() + 256,
+        );
         match wire {
             Wire::ChatCompletions => serde_json::to_writer(&mut body, &chat_completions::request(model, call)),
             Wire::Responses => serde_json::to_writer(&mut body, &responses::request(model, call)),

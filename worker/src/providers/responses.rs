@@ -3,7 +3,7 @@
 use rowcall_core::providers::Wire;
 use rowcall_proto::{internal::Tool, v1::Sampling};
 use serde::Serialize;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::{
     Call, Model, structured, tool_calls,
@@ -15,7 +15,7 @@ use crate::prompt::Part;
 #[derive(Serialize)]
 pub struct Request<'a> {
     #[serde(flatten)]
-    fields: &'a Map<String, Value>,
+    fields: &'a wire::Written,
     input: Vec<Turn<'a>>,
 }
 
@@ -53,10 +53,10 @@ pub fn carry_reasoning(fields: &mut Fields, model_id: &str) {
     }
 }
 
-fn tell(calls: &[Exchange<'_>]) -> Vec<Value> {
+fn tell<'a>(calls: &[Exchange<'a>]) -> Vec<Turn<'a>> {
     let output =
         |call: &Exchange<'_>| json!({"type": "function_call_output", "call_id": call.id, "output": call.marked_text()});
-    calls.iter().map(output).collect()
+    calls.iter().map(output).map(Turn::Made).collect()
 }
 
 fn asked(output: &[Value]) -> Asked {

@@ -1,7 +1,7 @@
 //! The turns of a request. A turn with tool calls goes back as its provider wrote it, with its signatures and its
 //! reasoning. One that another model wrote has neither, and so is retold as plain text.
 
-use std::collections::HashSet;
+use std::{borrow::Cow, collections::HashSet};
 
 use rowcall_core::{conversation::Past, providers::Wire};
 use rowcall_proto::v1::{Step, ToolCall};
@@ -15,6 +15,7 @@ use crate::prompt::{Part, Prompt, repair};
 #[serde(untagged)]
 pub enum Turn<'a> {
     Said { role: &'static str, content: Content<'a> },
+    Told { role: &'static str, tool_call_id: &'a str, content: Cow<'a, str> },
     Raw(&'a RawValue),
     Made(Value),
 }
@@ -37,7 +38,7 @@ pub struct Exchange<'a> {
 pub struct Format {
     pub wire: Wire,
     pub part: fn(&Part<'_>) -> Value,
-    pub tell: fn(&[Exchange<'_>]) -> Vec<Value>,
+    pub tell: for<'a> fn(&[Exchange<'a>]) -> Vec<Turn<'a>>,
 }
 
 impl<'a> Content<'a> {
@@ -78,7 +79,7 @@ impl Format {
             match self.own_turn(model, step) {
                 Some(items) => {
                     turns.extend(items.into_iter().map(Turn::Raw));
-                    turns.extend((self.tell)(&exchanges).into_iter().map(Turn::Made));
+                    turns.extend((self.tell)(&exchanges));
                 }
                 None => turns.extend(retold(step, &exchanges)),
             }
@@ -92,10 +93,10 @@ impl Format {
     }
 }
 
-impl Exchange<'_> {
+impl<'a> Exchange<'a> {
     /// For the formats that have no mark for an error.
-    pub fn marked_text(&self) -> String {
-        if self.is_error { format!("Error: {}", self.text) } else { self.text.to_owned() }
+    pub fn marked_text(&self) -> Cow<'a, str> {
+        if self.is_error { format!("Error: {}", self.text).into() } else { self.text.into() }
     }
 }
 
@@ -147,7 +148,7 @@ impl Asked {
 
     pub fn keep_turn(&mut self, wire: Wire, items: &[Value]) {
         if !self.calls.is_empty() {
-            self.raw_turn = json!([wire, items]).to_string();
+            self.raw_turn = serde_json::to_string(&(wire, items)).unwrap_or_default();
         }
     }
 }

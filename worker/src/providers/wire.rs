@@ -1,18 +1,28 @@
 //! What the providers' formats have in common. Each sends only what is set, and reads replies leniently: any field
 //! may be missing or null.
 
-use std::sync::LazyLock;
+use std::{collections::BTreeMap, sync::LazyLock};
 
 use regex::{Captures, Regex};
 use rowcall_proto::v1::Sampling;
-use serde_json::{Map, Value};
+use serde_json::{
+    Map, Value,
+    value::{RawValue, to_raw_value},
+};
 
 use super::turns::Asked;
 
 #[derive(Default)]
 pub struct Fields(pub Map<String, Value>);
 
+/// Fields as JSON text, which each request only copies.
+pub type Written = BTreeMap<String, Box<RawValue>>;
+
 impl Fields {
+    pub fn write(self) -> Written {
+        self.0.into_iter().filter_map(|(name, value)| Some((name, to_raw_value(&value).ok()?))).collect()
+    }
+
     pub fn set(&mut self, name: &str, value: Option<impl Into<Value>>) {
         self.0.extend(value.map(|value| (name.to_owned(), value.into())));
     }
