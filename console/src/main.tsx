@@ -12,12 +12,15 @@ import { setNonce } from "get-nonce";
 import { createRoot } from "react-dom/client";
 import { RouterProvider } from "react-router/dom";
 import { queryClient } from "./api/cache";
+import { useSession } from "./api/session";
+import { clearDraft } from "./new-run/draft";
 import { router } from "./shell/routes";
 import { colourVariables, theme } from "./shell/theme";
 
 const nonce = document.querySelector<HTMLMetaElement>("meta[name=csp-nonce]")?.nonce ?? "";
 // Dialogs lock scrolling with a style element of their own.
 setNonce(nonce);
+useSession.subscribe(clearDraft);
 
 createRoot(document.getElementById("root")!).render(
   <MantineProvider

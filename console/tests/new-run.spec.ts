@@ -71,11 +71,12 @@ test("a CP949 file goes from upload, through a trial, to download, and no row is
   await expect(button(page, "Start the run")).toBeDisabled();
   await field(page, "Budget").fill("7");
 
+  await page.reload();
   await button(page, "Try 5 rows").dblclick();
   await expect(gridRow(page, 5)).toContainText(`Re: Sum up: ${REVIEWS[4]}!`);
   await expect(figure(page, "Already answered")).toContainText("5");
   await expectAccessible(page);
-  await page.reload();
+
   await button(page, "Start the run").dblclick();
   await expect(page.getByText("7 ok · 5 reused")).toBeVisible();
   await expect(figure(page, "Credits spent")).toHaveText("Credits spent2of a budget of 7");
@@ -146,6 +147,21 @@ test("dropped images reach the model", async ({ page, open, provider }) => {
   expect(provider.calls[0]!.prompt).toContain(`data:image/png;base64,${PNG}`);
 });
 
+test("a prompt that would get only the names of documents is offered the tools to read them", async ({
+  page,
+  open,
+  provider,
+}) => {
+  provider.answer = ({ toolResults: [text] }) => text ?? { tool: "read_file_by_key", arguments: { key: "세탁기.md" } };
+  await open("/new");
+  await drop(page, file("세탁기.md".normalize("NFD"), "배수 필터를 청소하세요."));
+  await ask(page, "Sum up {{file}}");
+  await button(page, "Give it tools to read them").click();
+  await button(page, "Start the run").click();
+  await expect(gridRow(page, 1)).toContainText("배수 필터를 청소하세요.");
+  expect(provider.calls[0]!.prompt).toBe("Sum up 세탁기.md");
+});
+
 test("an agent searches dropped documents, and its row shows the steps and the files that it made", async ({
   page,
   open,
@@ -154,7 +170,7 @@ test("an agent searches dropped documents, and its row shows the steps and the f
   const turns = [
     { tool: "search_documents", arguments: { query: "배수", dataset: "manuals" } },
     { tool: "generate_image", arguments: { prompt: "a filter" } },
-    { tool: "save_document_tool", arguments: { name: "guide", format: "html", content: "<script>alert(1)</script>" } },
+    { tool: "save_document_tool", arguments: { title: "guide", format: "html", content: "<script>alert(1)</script>" } },
   ];
   provider.answer = ({ toolResults }) => turns[toolResults.length] ?? "Clean the **filter**.";
   await open("/new");

@@ -17,7 +17,7 @@ test("a run pauses at its budget, is topped up, and has its failed rows retried"
   await expect(gridRow(page, 10)).toContainText("Pending");
 
   await button(page, "Top up").click();
-  await field(page, "New total budget").fill("2\n");
+  await field(page, "New total budget").fill("2");
   await page.keyboard.press("Enter");
   await expect(dialog(page).getByRole("alert")).toBeVisible();
   await field(page, "New total budget").fill("10.000001");
@@ -35,6 +35,11 @@ test("a run pauses at its budget, is topped up, and has its failed rows retried"
   await expect(page.getByText("No row has failed")).toBeVisible();
   await page.getByText("All 10").click();
   await expect(gridRow(page, 7)).toContainText("fine now");
+
+  await button(page, "More actions").click();
+  await page.getByRole("menuitem", { name: "Copy to a new run" }).click();
+  await expect(field(page, "Prompt")).toHaveValue("{{text}}");
+  await expect(figure(page, "Already answered")).toHaveText("Already answered10");
   expect(provider.calls).toHaveLength(11);
 });
 

@@ -56,7 +56,7 @@ test("an administrator makes a space, grants it credits, and makes and revokes i
   await button(page, "Save").dblclick();
   await row.getByRole("button", { name: "Switch to" }).click();
   await page.getByRole("tab", { name: "Credits" }).click();
-  await expect(page.getByRole("heading", { level: 1 })).toHaveText("Space research");
+  await expect(page.getByRole("heading", { level: 1 })).toHaveText("Space · research");
   await expect(figure(page, "Balance")).toHaveText("Balance900,719,925,474.099301");
 
   await page.getByRole("tab", { name: "Keys" }).click();

@@ -111,9 +111,9 @@ function dataUrl(file: File): Promise<string> {
   });
 }
 
-/** Its path within the folder that was dropped, in composed Unicode, since macOS decomposes Hangul. */
-function pathOf(file: File & { path?: string }): string {
-  return (file.path ?? file.name).replace(/^(\.\/|\/[^/]+\/|\/)/, "").normalize();
+/** In composed Unicode, since macOS decomposes Hangul. A dropped file has the `path` of its folder. */
+export function pathOf(file: File & { path?: string }): string {
+  return (file.path ?? file.name).replace(/^\.?\//, "").normalize();
 }
 
 /**
@@ -122,10 +122,16 @@ function pathOf(file: File & { path?: string }): string {
  */
 export async function uploadDocuments(files: File[], attach: boolean, watcher: Watcher = {}): Promise<Dataset> {
   const sorted = files.toSorted((a, b) => (pathOf(a) < pathOf(b) ? -1 : 1));
-  const name = pathOf(sorted[0]!).slice(-60) + (files.length > 1 ? ` +${files.length - 1}` : "");
+  const first = pathOf(sorted[0]!);
+  const top = first.slice(0, first.indexOf("/") + 1);
+  const folder = files.every((file) => pathOf(file).startsWith(top)) ? top : "";
+  const name =
+    [...(folder || first)].slice(-60).join("") + (!folder && files.length > 1 ? ` +${files.length - 1}` : "");
   const frames = [partFrame({ case: "header", value: { name, columns: ["file", "name"] } })];
   for (const [index, file] of sorted.entries()) {
-    const row: MessageInitShape<typeof RowSchema> = { cells: [pathOf(file), file.name.normalize()] };
+    const row: MessageInitShape<typeof RowSchema> = {
+      cells: [pathOf(file).slice(folder.length), file.name.normalize()],
+    };
     if (attach) row.files = [{ cell: 0, dataUrl: await dataUrl(file) }];
     if (!IMAGE.test(file.name)) {
       const onProgress = (share: number): void => watcher.onProgress?.((index + share) / files.length);

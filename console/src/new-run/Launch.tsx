@@ -44,7 +44,10 @@ export function Launch(): ReactNode {
     const of = fingerprint(SubmitRunRequestSchema, request!);
     submit.mutate(
       { ...request!, sampleRows, budgetMicrocredits: parseCredits(draft.budget) },
-      { onSuccess: ({ run }) => useDraft.setState({ trial: sampleRows ? { runId: run!.id, of } : undefined }) },
+      {
+        onSuccess: ({ run }) =>
+          useDraft.setState(sampleRows ? { trial: { runId: run!.id, of } } : { trial: undefined, fresh: false }),
+      },
     );
   }
 

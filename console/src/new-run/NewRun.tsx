@@ -12,7 +12,7 @@ import { formatCredits } from "../parts/format";
 import { useCommon } from "../parts/messages";
 import { Page, Section } from "../parts/Page";
 import { Empty, Loading } from "../parts/states";
-import { Reason } from "../runs/Reason";
+import { Pause, Wait } from "../runs/Reason";
 import { Results } from "../runs/Results";
 import { StateBadge } from "../runs/status";
 import { changeSpec, clearDraft, requestOf, useDraft, type Draft } from "./draft";
@@ -29,7 +29,9 @@ function Trial({ runId, of }: NonNullable<Draft["trial"]>): ReactNode {
   const request = requestOf(useDraft());
   const run = useRun(runId).data;
   const box = useRef<HTMLDivElement>(null);
-  useEffect(() => box.current?.scrollIntoView({ block: "nearest" }), []);
+  useEffect(() => {
+    box.current?.scrollIntoView({ block: "nearest" });
+  }, []);
   if (!run) return null;
   const hint = (
     <Group gap="xs">
@@ -39,11 +41,12 @@ function Trial({ runId, of }: NonNullable<Draft["trial"]>): ReactNode {
       <Anchor component={Link} to={`/runs/${runId}`} inherit underline="always">
         {t.openTrial}
       </Anchor>
+      <Wait run={run} />
     </Group>
   );
   return (
     <Stack ref={box} mih={310}>
-      <Reason run={run} />
+      <Pause run={run} />
       <Results run={run} title={t.trial} hint={hint} />
     </Stack>
   );

@@ -1,6 +1,6 @@
 /** A dataset's first rows, by which a misread file is plain to see. */
 import { Text } from "@mantine/core";
-import { useQuery } from "@tanstack/react-query";
+import { queryOptions, useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { api, type Dataset } from "../api/client";
 import { formatCount } from "../parts/format";
@@ -16,14 +16,18 @@ async function firstRows(datasetId: string): Promise<string[][]> {
   for await (const { rows } of api.datasets.exportDataset({ datasetId }, { signal: stop.signal })) {
     if (rows.length === 0) continue;
     stop.abort();
-    return rows.slice(0, ROWS).map(({ cells }) => cells.map((cell) => cell.slice(0, 100)));
+    return rows.slice(0, ROWS).map(({ cells }) => cells.map((cell) => cell.slice(0, 300)));
   }
   return [];
 }
 
+export function firstRowsQuery(id: string) {
+  return queryOptions({ queryKey: ["preview", id], queryFn: () => firstRows(id), staleTime: Infinity });
+}
+
 export function Preview({ dataset: { id, columns } }: { dataset: Dataset }): ReactNode {
   const t = useNewRun();
-  const query = useQuery({ queryKey: ["preview", id], queryFn: () => firstRows(id), staleTime: Infinity });
+  const query = useQuery(firstRowsQuery(id));
   return (
     <Loaded query={query}>
       {(rows) => (

@@ -22,6 +22,7 @@ import { ModelSelect } from "../parts/ModelSelect";
 import { TemplateInput } from "../parts/TemplateInput";
 import { changeSpec, hasTools, useDraft, type Draft } from "./draft";
 import { useNewRun } from "./messages";
+import { OnlyNames } from "./OnlyNames";
 import { ModelSettings, OptionalNumber, ToolSettings } from "./settings";
 
 function References(): ReactNode {
@@ -114,6 +115,7 @@ export function PromptForm(): ReactNode {
         value={spec.prompt}
         onChange={(prompt) => changeSpec({ prompt })}
       />
+      {dataset && <OnlyNames dataset={dataset} spec={spec} />}
       <TemplateInput
         label={t.system}
         minRows={1}

@@ -9,7 +9,6 @@ import {
   type PromptSpec,
   type SubmitRunRequest,
 } from "../api/client";
-import { useSession } from "../api/session";
 
 export interface Draft {
   kind: "prompt" | "workflow";
@@ -49,8 +48,6 @@ export function clearDraft(): void {
   useDraft.setState(({ edition }) => blank(edition + 1), true);
 }
 
-useSession.subscribe(clearDraft);
-
 export function changeSpec(change: Partial<PromptSpec>): void {
   useDraft.setState(({ spec }) => ({ spec: { ...spec, ...change } }));
 }
@@ -70,6 +67,11 @@ export function hasTools({ tools }: PromptSpec): boolean {
   return !!tools && (tools.defaults || tools.names.length + tools.custom.length > 0);
 }
 
+export function isNamed(column: string, { prompt }: PromptSpec): boolean {
+  const names = [...prompt.matchAll(/(?<!\\)\{\{([^{}\n]+)\}\}/g)];
+  return names.some(([, name = ""]) => name.trim().toLowerCase() === column.trim().toLowerCase());
+}
+
 /** Without the budget, which is no part of an estimate. Undefined while something required is missing. */
 export function requestOf({ kind, dataset, spec, references, workflow, fresh }: Draft): SubmitRunRequest | undefined {
   const shared = { datasetId: dataset?.id, fresh };
@@ -85,12 +87,9 @@ export function requestOf({ kind, dataset, spec, references, workflow, fresh }: 
   }
   if (!spec.prompt.trim() || !spec.model.trim()) return undefined;
   const isAgent = hasTools(spec);
-  const named = [...spec.prompt.matchAll(/(?<!\\)\{\{([^{}\n]+)\}\}/g)].map(([, name = ""]) =>
-    name.trim().toLowerCase(),
-  );
   // As in the command, an agent reads documents with its tools and is not sent them whole.
   const readsDocuments = isAgent && dataset?.documentCount === dataset?.rowCount;
-  const files = readsDocuments ? [] : spec.files.filter((column) => named.includes(column.trim().toLowerCase()));
+  const files = readsDocuments ? [] : spec.files.filter((column) => isNamed(column, spec));
   return createMessage(SubmitRunRequestSchema, {
     ...shared,
     spec: {

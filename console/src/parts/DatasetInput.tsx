@@ -7,7 +7,7 @@ import { useEffect, useRef, useState, type ReactNode } from "react";
 import { refresh } from "../api/cache";
 import type { Dataset } from "../api/client";
 import { datasetsQuery } from "../api/queries";
-import { DOCUMENT, IMAGE, uploadDocuments, uploadTable, type ReadOptions, type Watcher } from "../api/upload";
+import { DOCUMENT, IMAGE, pathOf, uploadDocuments, uploadTable, type ReadOptions, type Watcher } from "../api/upload";
 import { formatCount } from "./format";
 import { useCommon } from "./messages";
 import { ReadOptionsForm } from "./ReadOptionsForm";
@@ -15,6 +15,9 @@ import { Failure } from "./states";
 
 /** Rows that hold their files are built in memory. Larger PDFs go only as documents, for tools to read. */
 const MOST_ATTACHED_BYTES = 20 * 2 ** 20;
+
+/** With Office's lock files. */
+const HIDDEN = /(^|\/)(\.|~\$)/;
 
 interface Props {
   value: Dataset | undefined;
@@ -30,6 +33,13 @@ function isTable(files: File[]): boolean {
   return files.length === 1 && !IMAGE.test(files[0]!.name) && !/\.(pdf|pptx|docx|md|markdown)$/i.test(files[0]!.name);
 }
 
+/** A dataset that was made of files, not all of which are documents. */
+function hasImages({ name, columns, documentCount, rowCount }: Dataset): boolean {
+  return (
+    columns.join() === "file,name" && documentCount < rowCount && !/\.(csv|tsv|txt|xlsx|jsonl?|parquet)$/i.test(name)
+  );
+}
+
 export function DatasetInput({ value, onChange, documentsOnly, attachPdfs }: Props): ReactNode {
   const t = useCommon();
   const [progress, setProgress] = useState(0);
@@ -40,9 +50,9 @@ export function DatasetInput({ value, onChange, documentsOnly, attachPdfs }: Pro
 
   async function send(files: File[], options: ReadOptions, watcher: Watcher): Promise<[Dataset, string[]]> {
     if (!documentsOnly && isTable(files)) return [await uploadTable(files[0]!, options, watcher), []];
-    const hasImages = !documentsOnly && !files.some((file) => DOCUMENT.test(file.name) && !/\.pdf$/i.test(file.name));
+    const takesImages = !documentsOnly && !files.some((file) => DOCUMENT.test(file.name) && !/\.pdf$/i.test(file.name));
     const kept = files.filter(
-      ({ name }) => !/^(\.|~\$)/.test(name) && (DOCUMENT.test(name) || (hasImages && IMAGE.test(name))),
+      (file) => !HIDDEN.test(pathOf(file)) && (DOCUMENT.test(file.name) || (takesImages && IMAGE.test(file.name))),
     );
     if (kept.length === 0) throw new Error(t.noDocuments);
     setLeftOut(files.length - kept.length);
@@ -111,7 +121,7 @@ export function DatasetInput({ value, onChange, documentsOnly, attachPdfs }: Pro
             <Earlier
               onPick={(dataset) => {
                 upload.reset();
-                onChange(dataset, []);
+                onChange(dataset, dataset && hasImages(dataset) ? ["file"] : []);
               }}
             />
           )}

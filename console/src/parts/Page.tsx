@@ -12,7 +12,7 @@ interface Props {
 function Heading({ title, hint, actions, order }: Omit<Props, "children"> & { order: 1 | 2 }): ReactNode {
   return (
     <Group justify="space-between" align={hint ? "flex-start" : "center"} gap="sm">
-      <div style={{ flex: "1 1 220px", minWidth: 0, overflowWrap: "anywhere" }}>
+      <div style={{ flex: hint ? "1 1 220px" : "1 1 80px", minWidth: 0, overflowWrap: "anywhere" }}>
         <Title order={order}>{title}</Title>
         {hint && (
           <Text component="div" size="sm" c="dimmed" mt={order === 1 ? 4 : 2}>

@@ -45,7 +45,8 @@ export function Controls({ run, spec }: { run: Run; spec: PromptSpec | undefined
   const [isBudgeting, setBudgeting] = useState(false);
   const runId = run.id;
   const steer = useMutation({
-    mutationFn: (call: "pauseRun" | "resumeRun" | "retryRun" | "cancelRun") => api.runs[call]({ runId }),
+    mutationFn: (call: "pauseRun" | "resumeRun" | "retryRun" | "cancelRun") =>
+      call === "pauseRun" ? api.runs.pauseRun({ runId, reason: t.pausedHere }) : api.runs[call]({ runId }),
     onSuccess: showRun,
   });
   const remove = useMutation({ mutationFn: () => api.runs.deleteRun({ runId }), onSuccess: () => navigate("/runs") });

@@ -8,6 +8,7 @@ import { Figure } from "../parts/Figure";
 import { formatCount, formatCredits, formatDuration } from "../parts/format";
 import { historyOf, recentPace, type Moment } from "./history";
 import { useRuns } from "./messages";
+import { Wait } from "./Reason";
 import { RunBar } from "./status";
 
 const Chart = lazy(() => import("../parts/Chart"));
@@ -91,12 +92,13 @@ export function Overview({ run, samples }: { run: Run; samples: Sample[] }): Rea
           </Text>
         </Group>
         <RunBar run={run} size={8} />
-        <SimpleGrid cols={3} spacing={{ base: "xs", sm: "xl" }} mt="xs">
+        <Wait run={run} />
+        <SimpleGrid cols={3} spacing={{ base: "xs", sm: "xl" }} mt={isRunning ? 0 : "xs"}>
           {charts.map(({ title, value, note, read, ...look }) => (
             <Stack key={title} gap={0} justify="space-between" miw={0}>
               <Figure label={title} value={value} note={note} />
               {run.rows > 1n && (
-                <Box h={CHART_HEIGHT} visibleFrom="sm">
+                <Box mt={6} h={CHART_HEIGHT} visibleFrom="sm">
                   <Suspense>
                     <Chart
                       title={title}

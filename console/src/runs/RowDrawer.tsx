@@ -17,6 +17,7 @@ import { following } from "./rows";
 import { failureOf, RowStatusMark } from "./status";
 
 const FIRST_CHARS = 4000;
+const MOST_INPUTS_BEFORE_STEPS = 8;
 const RASTER = /^data:image\/(png|jpeg|gif|webp);base64,/;
 
 function Cell({
@@ -91,8 +92,11 @@ function Body({ run, reply: { columns, inputColumns, rows } }: { run: Run; reply
     columns
       .slice(from, to)
       .map((name, index) => <Cell key={index} name={name} row={row} cell={from + index} asMarkdown={asMarkdown} />);
+  const steps = !run.isSealed && <RowSteps run={run} number={listed.number} />;
+  const isInputLong = inputColumns > MOST_INPUTS_BEFORE_STEPS;
   return (
     <Stack gap="sm">
+      {" "}
       <Group gap="sm">
         <Title order={3}>{t.output}</Title>
         <RowStatusMark status={listed.status} />
@@ -105,6 +109,7 @@ function Body({ run, reply: { columns, inputColumns, rows } }: { run: Run; reply
       )}
       {cells(inputColumns, -1, asMarkdown)}
       <SavedFiles files={listed.savedFiles} />
+      {isInputLong && steps}
       {inputColumns > 0 && (
         <>
           <Divider />
@@ -112,7 +117,7 @@ function Body({ run, reply: { columns, inputColumns, rows } }: { run: Run; reply
           {cells(0, inputColumns)}
         </>
       )}
-      {!run.isSealed && <RowSteps run={run} number={listed.number} />}
+      {!isInputLong && steps}
     </Stack>
   );
 }

@@ -18,18 +18,15 @@ import { Controls } from "./Controls";
 import { Download } from "./Download";
 import { useRuns } from "./messages";
 import { Overview } from "./Overview";
-import { Reason } from "./Reason";
+import { Pause } from "./Reason";
 import { Results } from "./Results";
 import { following } from "./rows";
 import { runTitle, StateBadge } from "./status";
 
-/** A run's `model` is `workflow NAME`, and then its version. */
 function WorkflowLink({ run }: { run: Run }): ReactNode {
-  const names = useQuery(workflowsQuery).data?.map(({ name }) => name) ?? [];
-  const name = names
-    .sort((a, b) => b.length - a.length)
-    .find((name) => `${run.model} `.startsWith(`workflow ${name} `));
-  if (!name || run.isSealed) return run.model;
+  const name = /^workflow ([^@/]+)/.exec(run.model)?.[1];
+  const isSaved = useQuery(workflowsQuery).data?.some((workflow) => workflow.name === name);
+  if (!name || !isSaved) return run.model;
   return (
     <Anchor component={Link} to={`/workflows/${encodeURIComponent(name)}`} inherit underline="always">
       {run.model}
@@ -93,7 +90,7 @@ function Found({ run, isCutOff }: { run: Run; isCutOff: boolean }): ReactNode {
       }
     >
       {isCutOff && <Alert color="orange" icon={<IconPlugConnectedX size={18} />} title={t.reconnecting} />}
-      <Reason run={run} />
+      <Pause run={run} />
       <Overview run={run} samples={description?.samples ?? []} />
       <Results run={run} title={t.results} />
       {description?.spec?.prompt && <Asked spec={description.spec} />}

@@ -42,7 +42,7 @@ export const useRuns = defineMessages(
       [PauseCause.UNCONFIRMED]: "Too many calls were lost or timed out",
     },
     seeBalance: "It goes on by itself once an administrator grants credits.",
-    waiting: "Waiting",
+
     reconnecting: "The server cannot be reached. Trying again…",
     endedOf: (ended: string, rows: string) => `${ended} of ${plural(rows, "row")}`,
     counts: {
@@ -64,6 +64,7 @@ export const useRuns = defineMessages(
     withoutBudget: "with no budget",
     ofBudget: (budget: string) => `of a budget of ${budget}`,
     pause: "Pause",
+    pausedHere: "someone paused it in the console",
     resume: "Resume",
     topUp: "Top up",
     retry: "Retry failed rows",
@@ -149,7 +150,7 @@ export const useRuns = defineMessages(
       [PauseCause.UNCONFIRMED]: "응답을 받지 못한 호출이 많아 멈췄습니다",
     },
     seeBalance: "관리자가 크레딧을 지급하면 자동으로 이어집니다.",
-    waiting: "기다리는 중",
+
     reconnecting: "서버에 연결할 수 없습니다. 다시 연결하는 중…",
     endedOf: (ended, rows) => `${ended} / ${rows}행`,
     counts: {
@@ -171,6 +172,7 @@ export const useRuns = defineMessages(
     withoutBudget: "예산 제한 없음",
     ofBudget: (budget) => `예산 ${budget}`,
     pause: "일시 정지",
+    pausedHere: "콘솔에서 일시 정지함",
     resume: "재개",
     topUp: "예산 늘리기",
     retry: "실패한 행 재시도",

@@ -3,7 +3,7 @@ import { Button, Container, Group, Text } from "@mantine/core";
 import { IconBuilding, IconCirclePlus, IconListDetails, IconSitemap } from "@tabler/icons-react";
 import { useQuery } from "@tanstack/react-query";
 import { Suspense, useEffect, useRef, type ReactNode } from "react";
-import { NavLink, Outlet } from "react-router";
+import { NavLink, Outlet, useLocation } from "react-router";
 import { Role } from "../api/client";
 import { callerQuery, useRole } from "../api/queries";
 import { useSession } from "../api/session";
@@ -27,6 +27,10 @@ function Frame(): ReactNode {
   const t = useShell();
   const caller = useQuery(callerQuery);
   const main = useRef<HTMLElement>(null);
+  const { pathname } = useLocation();
+  useEffect(() => {
+    scrollTo(0, 0);
+  }, [pathname]);
   const links = [
     ...(useRole(Role.MEMBER) ? [{ to: "/new", label: t.newRun, Icon: IconCirclePlus }] : []),
     { to: "/runs", label: t.runs, Icon: IconListDetails },

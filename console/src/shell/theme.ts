@@ -26,6 +26,8 @@ export const theme = createTheme({
   },
   components: {
     Badge: { defaultProps: { variant: "light", radius: "sm", tt: "none", fw: 600 } },
+    Checkbox: { defaultProps: { radius: "sm" } },
+    Popover: { defaultProps: { shadow: "md" } },
     InputWrapper: { defaultProps: { inputWrapperOrder: ["label", "input", "description", "error"] } },
     Modal: dialog,
     Drawer: dialog,

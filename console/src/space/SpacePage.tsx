@@ -39,7 +39,7 @@ export default function SpacePage(): ReactNode {
   return (
     <Page title={t.title(space?.name ?? "")}>
       <Tabs value={open.name} onChange={(name) => void navigate(`/space/${name}`)}>
-        <Tabs.List mb="md">
+        <Tabs.List mb="md" className="tab-row">
           {tabs.map(({ name }) => (
             <Tabs.Tab key={name} value={name}>
               {t.tabs[name]}

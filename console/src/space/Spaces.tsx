@@ -1,4 +1,4 @@
-import { Button } from "@mantine/core";
+import { Button, Group } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
 import { useState, type ReactNode } from "react";
 import { refresh } from "../api/cache";
@@ -27,20 +27,20 @@ export function Spaces(): ReactNode {
     await refresh("spaces");
   }
   const actions = (space: Space): ReactNode => (
-    <>
+    <Group gap={4} justify="flex-end">
       <Button variant="subtle" size="compact-sm" onClick={() => setChanged(space)}>
         {t.changeBalance}
       </Button>
       <Button
         variant="subtle"
         size="compact-sm"
-        ml={4}
+
         disabled={space.name === current?.name}
         onClick={() => switchSpace(space.name)}
       >
         {t.enter}
       </Button>
-    </>
+    </Group>
   );
   return (
     <Section

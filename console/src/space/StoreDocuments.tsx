@@ -17,7 +17,7 @@ import { ListTable } from "../parts/ListTable";
 import { useCommon } from "../parts/messages";
 import { Section } from "../parts/Page";
 import { Empty, Failure, Loaded } from "../parts/states";
-import { Reason } from "../runs/Reason";
+import { Pause, Wait } from "../runs/Reason";
 import { RunBar, StateBadge } from "../runs/status";
 import { AddButton, DeleteButton } from "./actions";
 import { useSpaceText } from "./messages";
@@ -87,7 +87,8 @@ function Adding({ runId }: { runId: string }): ReactNode {
         </Text>
       </Group>
       <RunBar run={run} size={6} />
-      <Reason run={run} />
+      <Wait run={run} />
+      <Pause run={run} />
     </Stack>
   );
 }

@@ -3,7 +3,7 @@ import { defineMessages } from "../language";
 
 export const useSpaceText = defineMessages(
   {
-    title: (name: string) => `Space ${name}`,
+    title: (name: string) => `Space · ${name}`,
     tabs: {
       credits: "Credits",
       keys: "Keys",
@@ -120,7 +120,7 @@ export const useSpaceText = defineMessages(
     enter: "Switch to",
   },
   {
-    title: (name) => `스페이스 ${name}`,
+    title: (name) => `스페이스 · ${name}`,
     tabs: {
       credits: "크레딧",
       keys: "키",
