@@ -7,6 +7,12 @@ import type { Server } from "./support/server";
 
 export const EXAMPLES = join(import.meta.dirname, "../../examples");
 
+// prettier-ignore
+export const ODD_TEXTS = [
+  "", " ", "a ", "007", "1e3", "0b1", "1_000", "tRUE", "null", "no", "a: b", "a #b", "a, b]", "a:b?", "<<", "😀",
+  "a\n", "\n", " a\n b", "a\n\n\n", "a\r\nb", "a\n  \n", "\t\na", "---\n...", "a\u2028b", "a\u00a0", "a -",
+];
+
 export const CHAIN = `# Two calls in a row.
 nodes:
   Start: {type: start}

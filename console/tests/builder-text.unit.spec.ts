@@ -3,6 +3,7 @@ import { merge } from "../src/builder/model/merge";
 import { readFile } from "../src/builder/model/outline";
 import { renamed } from "../src/builder/model/references";
 import { edit, fragment, parse, set, type Path } from "../src/builder/model/yaml";
+import { ODD_TEXTS } from "./builder-page";
 
 const changed = (text: string, path: Path, value: unknown) => edit(text, (tree) => set(tree, path, value));
 
@@ -24,31 +25,8 @@ nodes:
 });
 
 test("any text is read back as it was typed", () => {
-  const texts = [
-    "",
-    " ",
-    "a ",
-    "007",
-    "1e3",
-    "0b1",
-    "tRUE",
-    "null",
-    "{{a}}",
-    "a: b",
-    "a #b",
-    "a, b]",
-    "<<",
-    "a\n",
-    "\n",
-    " a\n b",
-    "a\n\n\n",
-    "a\r\nb",
-    "a\n  \n",
-    "\t\na",
-    "---\n...",
-  ];
   for (const file of ["a: {}", "a: {b: 1}", "a:\n  b: >\n    x\n  c: 1", '{"a": {"b": 1}}']) {
-    for (const text of texts) expect(parse(changed(file, ["a", "b"], text)).toJS().a.b).toBe(text);
+    for (const text of ODD_TEXTS) expect(parse(changed(file, ["a", "b"], text)).toJS().a.b).toBe(text);
   }
 });
 

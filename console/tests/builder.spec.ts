@@ -1,8 +1,9 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "yaml";
+import { edit, set } from "../src/builder/model/yaml";
 import { Role, Visibility } from "../src/gen/rowcall/v1/rowcall_pb";
-import { Builder, CHAIN, EXAMPLES } from "./builder-page";
+import { Builder, CHAIN, EXAMPLES, ODD_TEXTS } from "./builder-page";
 import { expect, expectAccessible, test } from "./support/fixtures";
 
 test("a workflow is built, published, run and restored", async ({ page, server, provider, open }) => {
@@ -79,9 +80,12 @@ test("the keyboard does everything, and edits lose nothing and outlive a reload"
   await open("/workflows/flow");
   await builder.node("Draft").press("Enter");
   await page.keyboard.press("ArrowDown");
+  await page.keyboard.press("Enter");
+  await expect(builder.field("Node name")).toBeFocused();
   await builder.field("Node name").fill("초안 쓰기");
   await page.keyboard.press("Enter");
   await builder.button("Add Condition").press("Enter");
+  await expect(builder.field("Node name")).toBeFocused();
   await builder.field("Connect to…").pressSequentially("if → End");
   await page.keyboard.press("Enter");
   await builder.field("Name of if").fill("long");
@@ -100,7 +104,8 @@ test("the keyboard does everything, and edits lose nothing and outlive a reload"
     expect(edited.source).toContain(kept);
   }
 
-  await builder.node("Condition").press("Delete");
+  await page.keyboard.press("Escape");
+  await page.keyboard.press("Delete");
   expect((await builder.saved()).edges).toHaveLength(3);
   await page.keyboard.press("Control+z");
   expect((await builder.saved()).source).toBe(edited.source);
@@ -184,6 +189,14 @@ test("one node runs, and a run pauses at its budget and can be stopped", async (
   await expect(page.getByRole("region", { name: "Result" })).toContainText("Re: Write: tea");
   expect(provider.calls).toHaveLength(1);
 
+  await builder.select("Polish");
+  await builder.button("Run up to Polish").click();
+  await expect(page.getByRole("region", { name: "Result" })).toContainText("Re: Polish: Re: Write: tea");
+  expect(provider.calls).toHaveLength(2);
+  await expect(page.getByRole("checkbox", { name: "reuse the last outputs of Draft" })).toBeChecked();
+  await builder.field("Message").fill("milk");
+  await expect(page.getByRole("checkbox")).toBeHidden();
+
   await builder.field("Message").press("Enter");
   await expect(builder.status()).toHaveText("Paused1 credit");
   provider.answer = () => new Promise(() => {});
@@ -243,4 +256,59 @@ test("a text that does not parse is mended as text, and a viewer only looks", as
   await builder.node("End").press("Delete");
   await expect(page.locator(".react-flow__edge")).toHaveCount(3);
   await expect(builder.button(/Publish|Add LLM|Delete node/)).toHaveCount(0);
+});
+
+test("a loop is built with an input method, through an outage, and run from a form", async ({
+  page,
+  server,
+  provider,
+  open,
+  complaints,
+}) => {
+  const builder = new Builder(page, server);
+  await builder.save(
+    "nodes: {Start: {type: start, input: {form: {n: integer}}}, End: {type: end}}\nedges: [Start -> End]",
+  );
+  await open("/workflows/flow");
+  await builder.button("Add Loop").click();
+  await builder.field("Exit when").fill("Loop.iteration == Start.n");
+  await builder.button("Add LLM").click();
+  await builder.field("Model").fill("small");
+
+  await server.stop();
+  await builder.field("Prompt").fill("");
+  const browser = await page.context().newCDPSession(page);
+  for (const syllable of ["ㅎ하한", "ㄱ그글"]) {
+    for (const text of syllable)
+      await browser.send("Input.imeSetComposition", { text, selectionStart: 1, selectionEnd: 1 });
+    await browser.send("Input.insertText", { text: syllable.at(-1)! });
+  }
+  await expect(page.getByText("Not saved")).toBeVisible();
+  await server.start();
+  expect(await builder.saved()).toMatchObject({
+    edges: ["Start -> Loop", "Loop.exit -> End", "Loop.max_reached -> End", "Loop.body -> LLM", "LLM -> Loop.next"],
+    faults: [],
+  });
+  expect(complaints.splice(0).filter((text) => !text.includes("net::ERR_"))).toEqual([]);
+
+  await page.getByRole("tab", { name: "Run" }).click();
+  await builder.field("n").fill("2");
+  await builder.button("Run workflow").click();
+  await expect(builder.node("Loop")).toContainText("iteration: 2 · reason: exit");
+  expect(provider.calls.map((call) => call.prompt)).toEqual(["한글", "한글"]);
+
+  provider.answer = () => ({ status: 400, message: "too long" });
+  await builder.button("Run workflow").click();
+  await expect(builder.node("LLM").getByRole("img", { name: "Failed" })).toBeVisible();
+  await expect(builder.node("LLM")).toContainText("too long");
+});
+
+test("the server reads each text as it was typed", async ({ server }) => {
+  const fields = Object.fromEntries(ODD_TEXTS.map((text, index) => [`f${index}`, text]));
+  for (const end of ["{type: end, output: {f0: x}}", "\n    type: end"]) {
+    const source = edit(`edges: [Start -> End]\nnodes:\n  Start: {type: start}\n  End: ${end}\n`, (tree) => {
+      for (const [name, text] of Object.entries(fields)) set(tree, ["nodes", "End", "output", name], text);
+    });
+    expect((await server.command("run", server.write("odd.yaml", source), "--message", "x")).output).toEqual(fields);
+  }
 });

@@ -1,9 +1,9 @@
 import { Button, Group, Menu, Text } from "@mantine/core";
 import { IconAlertTriangle, IconCircleCheck } from "@tabler/icons-react";
 import type { ReactNode } from "react";
-import type { Fault } from "../api/client";
-import { useView } from "./canvas/viewport";
-import { useEditor, useEditorState } from "./editor";
+
+import { focusSettings, useView } from "./canvas/viewport";
+import { useEditor, useFaults, type Finding } from "./editor";
 import { useBuilder } from "./messages";
 import { Ticked } from "./small";
 
@@ -12,8 +12,8 @@ const MOST_LISTED = 100;
 /** All of the server's faults. Each leads to its node, or else to its line. */
 export function Faults(): ReactNode {
   const [t, editor, view] = [useBuilder(), useEditor(), useView()];
-  const faults = useEditorState((state) => state.faults);
-  function goTo({ node, line }: Fault): void {
+  const faults = useFaults();
+  function goTo({ node, line }: Finding): void {
     const state = editor.getState();
     const isStray = (message: string): boolean =>
       state.outline.strays.some(({ text }) => message.includes(`\`${text}\``));
@@ -21,6 +21,7 @@ export function Faults(): ReactNode {
     if (state.view === "text" || !isOnCanvas) return editor.setState({ view: "text", spot: { line } });
     editor.setState({ selected: [node], tab: "settings" });
     view.reveal(node);
+    focusSettings(editor);
   }
   if (faults.length === 0) {
     return (

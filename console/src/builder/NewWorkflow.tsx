@@ -9,6 +9,7 @@ import { useCommon } from "../parts/messages";
 import { createWorkflow, routeOf } from "./files";
 import { useBuilder } from "./messages";
 import { tidy } from "./model/yaml";
+import { useFocusBack } from "./small";
 
 export interface Beginning {
   name: string;
@@ -21,6 +22,7 @@ export function NewWorkflow({ beginning, onClose }: { beginning: Beginning; onCl
   const [name, setName] = useState(beginning.name);
   const [input, setInput] = useState("chat");
   const workflows = useQuery(workflowsQuery).data;
+  useFocusBack();
   const create = useMutation({
     meta: { inline: true },
     mutationFn: async () => {

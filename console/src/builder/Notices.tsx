@@ -41,11 +41,11 @@ function Conflict({ theirs, clashes }: { theirs: Workflow; clashes: string[] }):
   const keepBoth = useMutation({
     mutationFn: async () => {
       const { name, content } = editor.getState();
-      let [number, copy] = [1, ""];
-      do copy = `${[...name].slice(0, 58).join("")} ${++number}`;
-      while (!(await createWorkflow(copy, content.text, referencesOf(content))));
+      const copy = (number: number): string => `${[...name].slice(0, 58).join("")} ${number}`;
+      let number = 2;
+      while (!(await createWorkflow(copy(number), content.text, referencesOf(content)))) number++;
       settle("theirs");
-      notifications.show({ message: t.copied(copy), autoClose: false });
+      notifications.show({ message: t.copied(copy(number)), autoClose: false });
     },
   });
   const places = clashes

@@ -5,8 +5,9 @@ import { useState, type ReactNode } from "react";
 import { api, Visibility } from "../api/client";
 import { useCommon } from "../parts/messages";
 import { Failure } from "../parts/states";
-import { useEditor, useEditorState } from "./editor";
+import { useEditor, useEditorState, useFaults } from "./editor";
 import { useBuilder } from "./messages";
+import { useFocusBack } from "./small";
 import { saveNow } from "./sync";
 
 const VISIBILITIES = [Visibility.PRIVATE, Visibility.SPACE, Visibility.EVERYONE];
@@ -14,8 +15,9 @@ const VISIBILITIES = [Visibility.PRIVATE, Visibility.SPACE, Visibility.EVERYONE]
 export function Publish({ onClose }: { onClose: () => void }): ReactNode {
   const [t, common, editor] = [useBuilder(), useCommon(), useEditor()];
   const latest = useEditorState((state) => state.versions[0]);
-  const faults = useEditorState((state) => state.faults.length);
+  const faults = useFaults().length;
   const [visibility, setVisibility] = useState(latest?.visibility ?? Visibility.SPACE);
+  useFocusBack();
   const publish = useMutation({
     meta: { inline: true },
     mutationFn: async () => {

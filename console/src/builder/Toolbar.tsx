@@ -8,9 +8,9 @@ import {
   IconDots,
   IconDownload,
   IconHistory,
-  IconSitemap,
   IconTable,
   IconUpload,
+  IconWand,
 } from "@tabler/icons-react";
 import { useState, type ReactNode } from "react";
 import { Link } from "react-router";
@@ -116,7 +116,7 @@ function Steering(): ReactNode {
         disabled={!canRedo}
         onClick={() => travel(editor, "future")}
       />
-      <IconButton icon={IconSitemap} label={t.arrange} disabled={!hasGraph} onClick={arrange} />
+      <IconButton icon={IconWand} label={t.arrange} disabled={!hasGraph} onClick={arrange} />
       <Divider orientation="vertical" my={6} />
     </>
   );

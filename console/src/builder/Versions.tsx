@@ -8,6 +8,7 @@ import { formatTime } from "../parts/format";
 import { Empty } from "../parts/states";
 import { useEditorState } from "./editor";
 import { useBuilder } from "./messages";
+import { useFocusBack } from "./small";
 
 export function VisibilityBadge({ version: { visibility } }: { version: Version }): ReactNode {
   return (
@@ -21,6 +22,7 @@ export function Versions({ onClose }: { onClose: () => void }): ReactNode {
   const [t, { language }] = [useBuilder(), useLanguage()];
   const versions = useEditorState((state) => state.versions);
   const shown = useEditorState((state) => state.version);
+  useFocusBack();
   return (
     <Drawer opened position="right" size={360} title={t.versions} onClose={onClose}>
       {versions.length === 0 && <Empty icon={IconHistory} title={t.noVersions} hint={t.publishHint} />}

@@ -1,13 +1,14 @@
 /** What a user does to the graph. Each is one step to undo. */
 import type { Document } from "yaml";
 import { queryClient } from "../api/cache";
+import type { Model } from "../api/client";
 import { modelsQuery } from "../api/queries";
 import { change, type Editor, type EditorState } from "./editor";
-import { settingsOf, type NodeType } from "./model/catalog";
+import type { NodeType } from "./model/catalog";
 import * as edits from "./model/edits";
-import { arrange, freePlace, rightOf, type Positions } from "./model/layout";
+import { arrange, freePlace, heightOf, rightOf, type Positions } from "./model/layout";
 import { readOutline, type Link, type Point } from "./model/outline";
-import { freeName, judge, takenNames, usualLink } from "./model/wiring";
+import { attach, freeName, takenNames } from "./model/wiring";
 import { edit, type Mapping } from "./model/yaml";
 import { typeTitle } from "./wording";
 
@@ -67,57 +68,42 @@ export function duplicate(editor: Editor, original: string): void {
   changeGraph(editor, (tree) => edits.copyNode(tree, original, name, position), { files, selected: [name] });
 }
 
-/** With the model that the workflow uses already, or else the space's first. */
+/** With the model that the workflow uses already, or else the space's cheapest for a short call. */
 function newSettings({ outline }: EditorState, type: NodeType): Mapping {
-  const [key] = settingsOf(type).find(([, schema]) => schema["x-widget"] === "model") ?? [];
+  const [key] = type.settings.find(([, schema]) => schema["x-widget"] === "model") ?? [];
   const used = key && [...outline.nodes.values()].findLast((node) => node.settings[key])?.settings[key];
-  const model = used ?? queryClient.getQueryData(modelsQuery.queryKey)?.[0]?.name;
+  const cost = ({ price }: Model): number =>
+    price ? Number(price.perCall + (price.perMillionInputTokens + price.perMillionOutputTokens) / 1000n) : 0;
+  const models = queryClient.getQueryData(modelsQuery.queryKey) ?? [];
+  const model = used ?? models.toSorted((first, second) => cost(first) - cost(second))[0]?.name;
   return { type: type.name, ...(key && model ? { [key]: model } : {}), ...type.schema["x-new"] };
 }
 
-/**
- * Adds a node at `wanted`. With `after`, it goes beside that node and is connected to it where an edge fits, and takes
- * over that node's only edge if it leads to an End.
- */
+/** Adds a node at `wanted` or, with `after`, beside that node and connected to it. Gives its name. */
 export function add(editor: Editor, type: NodeType, wanted: Point, after?: string): string {
   const state = editor.getState();
   const { outline, positions } = state;
-  const [name, settings] = [
-    freeName(typeTitle(type).replaceAll(" ", "_"), takenNames(outline)),
-    newSettings(state, type),
-  ];
-  const trial = edit(state.content.text, (tree) => edits.addNode(tree, name, settings, wanted));
-  const grown = readOutline(state.catalog, trial);
-  const [node, anchor] = [grown.nodes.get(name)!, grown.nodes.get(after ?? "")];
-  const fitting = (link: Link | undefined): Link | undefined =>
-    link && !judge(grown, link.from)(link) ? link : undefined;
+  const name = freeName(typeTitle(type).replaceAll(" ", "_"), takenNames(outline));
+  const settings = newSettings(state, type);
+  const grown = readOutline(
+    state.catalog,
+    edit(state.content.text, (tree) => edits.addNode(tree, name, settings, wanted)),
+  );
+  const { links = [], replaced } = after === undefined ? {} : attach(grown, name, after);
 
-  const leaving = outline.edges.filter((edge) => edge.from === after);
-  const handle = anchor?.handles.find((it) => !leaving.some((edge) => edge.handle === it)) ?? anchor?.handles[0] ?? "";
-  const isSource =
-    node.gives.length > 0 &&
-    !node.ports.some((port) => port.takes.includes("dataset")) &&
-    !node.gives.includes("value");
-  const feeds = anchor && isSource ? fitting(usualLink(node, "", anchor)) : undefined;
-  const follows = anchor && !feeds ? fitting(usualLink(anchor, handle, node)) : undefined;
-  const [only, ...others] = leaving.filter((edge) => edge.handle === handle);
-  const end = follows && only && others.length === 0 ? grown.nodes.get(only.to) : undefined;
-  const onward =
-    end?.gives.length === 0 ? fitting(usualLink(node, node.handles.find((it) => it !== "body") ?? "", end)) : undefined;
-
-  const beside = anchor && positions.get(anchor.name)!;
-  const near = !beside ? wanted : feeds ? rightOf(beside, -1) : rightOf(beside);
-  const fixed: Positions = new Map([...positions].filter(([other]) => other !== onward?.to));
+  const end = links.find((link) => link.from === name && grown.nodes.get(link.to)!.gives.length === 0)?.to;
+  const fixed: Positions = new Map([...positions].filter(([other]) => other !== end));
+  const near = after === undefined ? wanted : rightOf(positions.get(after)!, links[0]?.from === name ? -1 : 1);
   const position = freePlace(outline, fixed, near);
   const addAll = (tree: Document): void => {
     edits.addNode(tree, name, settings, position);
-    if (onward) edits.remove(tree, outline, [], [only!.index]);
-    if (onward && positions.get(onward.to)!.x < rightOf(position).x) {
-      edits.place(tree, onward.to, freePlace(outline, fixed, rightOf(position)));
+    edits.remove(tree, outline, [], replaced === undefined ? [] : [replaced]);
+    if (end !== undefined && positions.get(end)!.x < rightOf(position).x) {
+      // A loop's body will want the place beside it.
+      const y = position.y + (links.some((link) => link.handle === "exit") ? heightOf(grown.nodes.get(name)!) + 16 : 0);
+      edits.place(tree, end, freePlace(outline, fixed, rightOf({ ...position, y })));
     }
-    for (const link of [feeds, follows, onward]) {
-      if (link) edits.connect(tree, grown.nodes.get(link.from)!, grown.nodes.get(link.to)!, link);
-    }
+    for (const link of links) edits.connect(tree, grown.nodes.get(link.from)!, grown.nodes.get(link.to)!, link);
   };
   changeGraph(editor, addAll, { selected: [name] });
   editor.setState({ tab: "settings" });

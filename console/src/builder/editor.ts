@@ -3,10 +3,12 @@ import { createContext, useContext } from "react";
 import type { Document } from "yaml";
 import { createStore, useStore, type StoreApi } from "zustand";
 import type { Fault, Version, Workflow } from "../api/client";
+import { useSession } from "../api/session";
+import { useBuilder } from "./messages";
 import type { Catalog } from "./model/catalog";
 import { positionsOf, type Positions } from "./model/layout";
 import { readOutline, type Outline } from "./model/outline";
-import { edit, json, set, type Path } from "./model/yaml";
+import { asText, edit, json, set, type Path } from "./model/yaml";
 
 const MOST_UNDOS = 200;
 /** Changes to one thing that follow each other this closely are undone together. */
@@ -20,6 +22,8 @@ export interface Content {
 
 export interface EditorState {
   name: string;
+  /** As the session names it. */
+  space: string;
   /** 0 for the draft. */
   version: bigint;
   canEdit: boolean;
@@ -27,6 +31,8 @@ export interface EditorState {
   content: Content;
   outline: Outline;
   positions: Positions;
+  /** Nodes whose `file` has not been uploaded, which the server says only when it is asked to publish or run. */
+  unbound: [node: string, file: string][];
   past: Content[];
   future: Content[];
   lastChange?: { burst?: string; time: number };
@@ -58,9 +64,9 @@ export const isSame = (first: Content, second: Content): boolean =>
 
 export const isDirty = (state: EditorState): boolean => !isSame(state.content, state.saved);
 
-function read(catalog: Catalog, content: Content): Pick<EditorState, "content" | "outline" | "positions"> {
+function read(catalog: Catalog, content: Content): Pick<EditorState, "content" | "outline" | "positions" | "unbound"> {
   const outline = readOutline(catalog, content.text);
-  return { content, outline, positions: positionsOf(outline) };
+  return { content, outline, positions: positionsOf(outline), unbound: unboundFiles({ outline, content }) };
 }
 
 export function createEditor(catalog: Catalog, workflow: Workflow, version: bigint, canEdit: boolean): Editor {
@@ -68,6 +74,7 @@ export function createEditor(catalog: Catalog, workflow: Workflow, version: bigi
   const shown = read(catalog, contentOf(workflow));
   return createStore<EditorState>(() => ({
     ...{ name, version, canEdit, catalog, faults, versions, ...shown },
+    space: useSession.getState().space,
     past: [],
     future: [],
     saved: { ...shown.content, revision },
@@ -122,6 +129,26 @@ export function travel(editor: Editor, to: "past" | "future"): void {
   });
 }
 
+export type Finding = Pick<Fault, "node" | "line" | "message">;
+
+function unboundFiles({ outline, content }: Pick<EditorState, "outline" | "content">): [node: string, file: string][] {
+  return [...outline.nodes.values()].flatMap(({ name, type, settings }) =>
+    type.settings
+      .filter(([key, schema]) => schema["x-widget"]?.endsWith("_file") && settings[key] && !content.files[name])
+      .map(([key]): [string, string] => [name, asText(settings[key])]),
+  );
+}
+
 export const EditorContext = createContext<Editor | null>(null);
 export const useEditor = (): Editor => useContext(EditorContext)!;
 export const useEditorState = <T>(select: (state: EditorState) => T): T => useStore(useEditor(), select);
+
+export function faultsOf({ faults, unbound }: Pick<EditorState, "faults" | "unbound">): Finding[] {
+  return [
+    ...faults,
+    ...unbound.map(([node, file]) => ({ node, line: 1, message: useBuilder.now().notUploaded(file) })),
+  ];
+}
+
+export const useFaults = (): Finding[] =>
+  faultsOf({ faults: useEditorState((state) => state.faults), unbound: useEditorState((state) => state.unbound) });

@@ -67,10 +67,12 @@ async function pull(editor: Editor): Promise<void> {
 }
 
 async function exchange(editor: Editor): Promise<void> {
-  const shouldPush = (): boolean => isDirty(editor.getState()) && !editor.getState().conflict;
+  // After a switch of space, the same name is another workflow's.
+  const isHere = (): boolean => useSession.getState().space === editor.getState().space;
+  const shouldPush = (): boolean => isHere() && isDirty(editor.getState()) && !editor.getState().conflict;
   try {
     if (!shouldPush() || !(await push(editor))) {
-      await pull(editor);
+      if (isHere()) await pull(editor);
       if (shouldPush() && !editor.getState().isDeleted) await push(editor);
     }
     editor.setState({ error: undefined });
@@ -111,7 +113,7 @@ function keepUnsaved(editor: Editor, key: string): void {
 
 /** Gives what ends it. */
 export function keepInStep(editor: Editor): () => void {
-  const [key, session] = [unsavedKey(editor.getState().name), useSession.getState()];
+  const key = unsavedKey(editor.getState().name);
   const unsaved = JSON.parse(sessionStorage.getItem(key) ?? "null") as Unsaved | null;
   if (unsaved && editor.getState().canEdit) {
     // No draft has this revision, so the first exchange merges.
@@ -141,8 +143,7 @@ export function keepInStep(editor: Editor): () => void {
     clearTimeout(timer);
     unsubscribe();
     keepUnsaved(editor, key);
-    // After a switch of space, the same name is another workflow's.
-    if (isDirty(editor.getState()) && useSession.getState() === session) {
+    if (isDirty(editor.getState()) && useSession.getState().key) {
       void sync(editor).then(() => keepUnsaved(editor, key));
     }
   };

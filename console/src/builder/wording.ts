@@ -64,7 +64,7 @@ const SETTINGS = new Map<string, Words>(
     from: ["입력값", "이 경로의 값을 저장합니다. 예: `LLM.result`"],
     key: ["상태 키", "비워 두면 입력값 경로의 마지막 이름을 씁니다."],
     value: ["값 변환", "입력값을 `value`로 받아 바꾸는 JavaScript입니다."],
-    cases: ["조건", "위에서부터 처음 참인 조건의 핸들로, 모두 거짓이면 `else`로 갑니다."],
+    cases: ["조건", "CEL로 적습니다. 예: `LLM.score >= 80`"],
     exit_when: ["종료 조건", "반복이 끝날 때마다 평가하는 CEL입니다. 예: `state.counter >= 3`"],
     max_iterations: ["최대 반복 횟수"],
     file: ["파일"],

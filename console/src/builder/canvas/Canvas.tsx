@@ -12,23 +12,23 @@ import {
   type FinalConnectionState,
   type NodeChangeset,
 } from "@xyflow/react";
-import { useEffect, useState, type DragEvent, type KeyboardEvent, type ReactNode } from "react";
+import { useEffect, useRef, useState, type DragEvent, type KeyboardEvent, type ReactNode } from "react";
 import { add, connect, move, remove } from "../actions";
 import { useEditor, useEditorState } from "../editor";
 import { useBuilder } from "../messages";
-import { WIDTH } from "../model/layout";
+import { GRID, WIDTH } from "../model/layout";
 import type { Link } from "../model/outline";
 import { judge, usualLink } from "../model/wiring";
 import { BackEdge } from "./BackEdge";
 import { Card, ONLY_HANDLE, type CardNode } from "./Card";
 import { cardsOf, edgeId, linkOf, wiresOf } from "./elements";
-import { FIT } from "./viewport";
+import { FIT, focusSettings } from "./viewport";
 
 export const DRAGGED_TYPE = "application/x-rowcall-node";
 
 const NODE_TYPES = { card: Card };
 const EDGE_TYPES = { back: BackEdge };
-const GRID: [number, number] = [8, 8];
+const SNAP: [number, number] = [GRID, GRID];
 const MINIMAP_FROM = 20;
 
 export function Canvas(): ReactNode {
@@ -36,6 +36,7 @@ export function Canvas(): ReactNode {
   const editor = useEditor();
   const flow = useReactFlow();
   const canEdit = useEditorState((state) => state.canEdit);
+  const isSteered = useRef(false);
   const [cards, setCards] = useState(() => cardsOf(editor.getState(), []));
   const [wires, setWires] = useState(() => wiresOf(editor.getState().outline, []));
   useEffect(
@@ -43,8 +44,11 @@ export function Canvas(): ReactNode {
       editor.subscribe((now, before) => {
         if (now.outline !== before.outline || now.selected !== before.selected) setCards((old) => cardsOf(now, old));
         if (now.outline !== before.outline) setWires((old) => wiresOf(now.outline, old));
+        // What an agent adds stays in sight, until the user takes the view over.
+        const hasGrown = now.outline.nodes.size > before.outline.nodes.size && now.content.text === now.saved.text;
+        if (hasGrown && !isSteered.current) requestAnimationFrame(() => void flow.fitView(FIT));
       }),
-    [editor],
+    [editor, flow],
   );
 
   function onNodesChange(changes: NodeChangeset<CardNode>): void {
@@ -78,8 +82,10 @@ export function Canvas(): ReactNode {
   }
 
   function onKeyDown(event: KeyboardEvent<HTMLElement>): void {
-    if (!canEdit || (event.key !== "Delete" && event.key !== "Backspace")) return;
     const { outline, selected } = editor.getState();
+    if (event.key === "Enter" && selected.length === 1 && (event.target as HTMLElement).dataset.id === selected[0])
+      focusSettings(editor);
+    if (!canEdit || (event.key !== "Delete" && event.key !== "Backspace")) return;
     const picked = new Set(wires.filter((wire) => wire.selected).map((wire) => wire.id));
     remove(
       editor,
@@ -96,7 +102,7 @@ export function Canvas(): ReactNode {
   }
 
   return (
-    <section className="builder-canvas" aria-label={t.canvas} tabIndex={-1} onKeyDown={onKeyDown}>
+    <section className="builder-canvas" aria-label={t.canvas} tabIndex={-1} onKeyDownCapture={onKeyDown}>
       <ReactFlow<CardNode, Edge>
         nodes={cards}
         edges={wires}
@@ -108,6 +114,7 @@ export function Canvas(): ReactNode {
         isValidConnection={(connection) => !refusal(linkOf(connection))}
         onConnect={(connection) => connect(editor, linkOf(connection))}
         onConnectEnd={onConnectEnd}
+        onMoveStart={(event) => (isSteered.current ||= event !== null)}
         onDragOver={(event) => event.dataTransfer.types.includes(DRAGGED_TYPE) && event.preventDefault()}
         onDrop={onDrop}
         nodesDraggable={canEdit}
@@ -116,7 +123,7 @@ export function Canvas(): ReactNode {
         panActivationKeyCode={null}
         connectionRadius={28}
         snapToGrid
-        snapGrid={GRID}
+        snapGrid={SNAP}
         minZoom={0.05}
         maxZoom={1.6}
         fitView
@@ -125,7 +132,7 @@ export function Canvas(): ReactNode {
         ariaLabelConfig={t.flow}
       >
         <Background gap={24} size={1.5} />
-        <Controls showInteractive={false} fitViewOptions={FIT} />
+        <Controls showInteractive={false} onZoomIn={() => (isSteered.current = true)} fitViewOptions={FIT} />
         {cards.length >= MINIMAP_FROM && <MiniMap pannable zoomable style={{ width: 150, height: 100 }} />}
       </ReactFlow>
     </section>

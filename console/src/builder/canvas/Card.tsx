@@ -4,9 +4,8 @@ import { IconAlertTriangleFilled, IconCircleCheckFilled, IconCircleXFilled } fro
 import { Handle, Position, useConnection, useUpdateNodeInternals, type Node, type NodeProps } from "@xyflow/react";
 import { useDidUpdate } from "@mantine/hooks";
 import { memo, type ReactNode } from "react";
-import { useEditorState } from "../editor";
+import { faultsOf, useEditorState } from "../editor";
 import { useBuilder } from "../messages";
-import { settingsOf } from "../model/catalog";
 import { rowPorts } from "../model/layout";
 import { INPUT, NEXT, type FlowNode, type Port } from "../model/outline";
 import { asList, asText, isMapping } from "../model/yaml";
@@ -26,7 +25,7 @@ function summary({ type, settings }: FlowNode): string {
         ? brief(value.form)
         : asText(value.name) || Object.keys(value).join(", ")
       : asText(value);
-  const shown = settingsOf(type).filter(
+  const shown = type.settings.filter(
     ([, it]) => !it["x-advanced"] && !["cases", "ports", "json_schema"].includes(it["x-widget"] ?? ""),
   );
   const texts = shown.map(([key]) => asList(settings[key]).map(brief).join(", ")).filter(Boolean);
@@ -48,7 +47,9 @@ function Outlet({ node, handle }: { node: FlowNode; handle: string }): ReactNode
 export const Card = memo(function Card({ data: { node } }: NodeProps<CardNode>): ReactNode {
   const t = useBuilder();
   const faults = useEditorState((state) =>
-    state.faults.flatMap((fault) => (fault.node === node.name ? fault.message : [])).join("\n"),
+    faultsOf(state)
+      .flatMap((fault) => (fault.node === node.name ? fault.message : []))
+      .join("\n"),
   );
   const light = useLight(node.name);
   const [input, next] = [INPUT, NEXT].map((name) => node.ports.find((port) => port.name === name));

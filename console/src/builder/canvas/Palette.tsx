@@ -8,7 +8,7 @@ import { startOf } from "../model/outline";
 import { TypeIcon } from "../TypeIcon";
 import { spelledOut, typeHint, typeTitle } from "../wording";
 import { DRAGGED_TYPE } from "./Canvas";
-import { useView } from "./viewport";
+import { focusSettings, useView } from "./viewport";
 
 export function Palette(): ReactNode {
   const t = useBuilder();
@@ -16,11 +16,12 @@ export function Palette(): ReactNode {
   const types = [...useEditorState((state) => state.catalog.types).values()];
   const start = useEditorState((state) => startOf(state.outline)?.type);
   const groupOf = (type: NodeType): string => type.schema["x-group"] ?? "other";
-  function onClick(type: NodeType): void {
+  function onClick(type: NodeType, isByKey: boolean): void {
     const { selected, outline } = editor.getState();
     // In a new workflow, there is only one place to go.
     const first = outline.nodes.size <= 2 ? startOf(outline)?.name : undefined;
     view.reveal(add(editor, type, view.centre(), selected.length === 1 ? selected[0] : first));
+    if (isByKey) focusSettings(editor);
   }
   return (
     <section className="builder-palette" aria-label={t.palette}>
@@ -46,7 +47,7 @@ export function Palette(): ReactNode {
                   disabled={type === start}
                   draggable={type !== start}
                   onDragStart={(event) => event.dataTransfer.setData(DRAGGED_TYPE, type.name)}
-                  onClick={() => onClick(type)}
+                  onClick={(event) => onClick(type, event.detail === 0)}
                 >
                   <TypeIcon type={type} size={24} />
                   <span className="palette-words">{typeTitle(type)}</span>

@@ -42,7 +42,7 @@ export function wiresOf(outline: Outline, earlier: Edge[]): Edge[] {
     return replaceEqualDeep(known.get(id), {
       id,
       ariaLabel: id,
-      selected: known.get(id)?.selected ?? false,
+
       type: edge.port === NEXT ? "back" : "default",
       className: `wire-${payload} wire-${exit}`,
       label: edge.output || undefined,

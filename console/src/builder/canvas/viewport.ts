@@ -1,12 +1,22 @@
 import { useReactFlow } from "@xyflow/react";
-import { useEditor } from "../editor";
+import { useEditor, type Editor } from "../editor";
 import { heightOf, WIDTH } from "../model/layout";
 import type { Point } from "../model/outline";
 
-export const FIT = { padding: "40px", maxZoom: 1 } as const;
+export const FIT = { padding: "36px", maxZoom: 1 } as const;
 const READABLE_ZOOM = 0.6;
 
 const paneBox = (): DOMRect | undefined => document.querySelector(".builder-canvas")?.getBoundingClientRect();
+
+/** These two spare a keyboard the way through every node and edge. */
+export function focusSettings(editor: Editor): void {
+  editor.setState({ tab: "settings" });
+  requestAnimationFrame(() => document.querySelector<HTMLElement>(".node-name input:enabled")?.focus());
+}
+
+export function focusNode(name: string): void {
+  document.querySelector<HTMLElement>(`.react-flow__node[data-id="${CSS.escape(name)}"]`)?.focus();
+}
 
 interface Viewport {
   centre: () => Point;

@@ -1,7 +1,7 @@
 /** Chooses a setting's widget: by `x-widget`, or else by its type. A value that the widget cannot show is edited as YAML. */
-import { useState, type ComponentType, type ReactNode } from "react";
+import { memo, useState, type ComponentType, type ReactNode } from "react";
 import type { Schema } from "../model/catalog";
-import { asList, isMapping } from "../model/yaml";
+import { asList, isMapping, json } from "../model/yaml";
 import { Expression, PathInput, Python, StateKey, Template, Yaml } from "./code";
 import { FileUpload, StoredDataset } from "./datasets";
 import type { FieldProps } from "./widget";
@@ -62,7 +62,7 @@ function kindOf(schema: Schema): string {
   return schema.enum ? "enum" : types === "string,array" ? "texts" : types;
 }
 
-export function Field(field: FieldProps): ReactNode {
+function Chosen(field: FieldProps): ReactNode {
   const [Own, fits] = WIDGETS.get(field.schema["x-widget"]) ?? WIDGETS.get(kindOf(field.schema)) ?? [Yaml, always];
   // YAML that is being typed passes through values that would fit.
   const [isTypingYaml, setTypingYaml] = useState(false);
@@ -73,3 +73,8 @@ export function Field(field: FieldProps): ReactNode {
     </div>
   );
 }
+
+const gist = ({ path, value, label, isBare }: FieldProps): string => json([path, value, label, isBare]);
+
+/** Typing in one field does not draw the others again. */
+export const Field = memo(Chosen, (before, now) => gist(before) === gist(now));

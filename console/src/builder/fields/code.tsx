@@ -106,21 +106,27 @@ export function StateKey(field: FieldProps): ReactNode {
 }
 
 /** Any value at all. The file keeps the last text that parsed. */
-export function Yaml({ placeholder, ...field }: FieldProps & { placeholder?: string }): ReactNode {
+export function Yaml({
+  placeholder,
+  isShort,
+  ...field
+}: FieldProps & { placeholder?: string; isShort?: boolean }): ReactNode {
   const [editor, put] = [useEditor(), useWrite(field)];
   const stored = (text: string): string => fragment(text, field.path);
   const [text, type] = useTyped(stored(useEditorState((state) => state.content.text)));
   const faultOf = (typed: string): string | undefined => parse(typed).errors[0]?.message.split(":\n")[0];
   function onChange(typed: string): void {
     const part = parse(typed);
-    if (!faultOf(typed)) put(part.contents && copyOf(part, part.contents));
+    // YAML would read a lone template as a mapping.
+    if (/^\{\{[^{}]*\}?\}?$/.test(typed)) put(typed);
+    else if (!faultOf(typed)) put(part.contents && copyOf(part, part.contents));
     type(typed, stored(editor.getState().content.text));
   }
   return (
     <Textarea
       {...labelled(field)}
       {...CODE}
-      minRows={field.isBare && !placeholder ? 1 : 4}
+      minRows={isShort ? 1 : 4}
       placeholder={placeholder ?? "YAML"}
       error={faultOf(text)}
       value={text}

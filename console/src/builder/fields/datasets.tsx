@@ -8,7 +8,7 @@ import { DatasetInput } from "../../parts/DatasetInput";
 import { formatCount } from "../../parts/format";
 import { useCommon } from "../../parts/messages";
 import { change, useEditor, useEditorState } from "../editor";
-import { useBuilder } from "../messages";
+
 import { isDatasetPort } from "../model/outline";
 import { asList, asMapping, asText, set, type Path } from "../model/yaml";
 import { labelled, nodeOf, useWrite, type FieldProps } from "./widget";
@@ -48,7 +48,6 @@ export function StoredDataset(field: FieldProps): ReactNode {
 }
 
 export function FileUpload({ documentsOnly, ...field }: FieldProps & { documentsOnly?: boolean }): ReactNode {
-  const t = useBuilder();
   const [editor, node, name] = [useEditor(), nodeOf(field.path), asText(field.value)];
   const id = useEditorState((state) => (name ? state.content.files[node] : undefined));
   const dataset = useQuery(datasetsQuery).data?.find((it) => it.id === id);
@@ -63,7 +62,7 @@ export function FileUpload({ documentsOnly, ...field }: FieldProps & { documents
     <Input.Wrapper
       {...labelled(field)}
       labelElement="div"
-      error={name && !id && t.notUploaded(name)}
+
       description={id && !dataset && name}
     >
       <DatasetInput value={dataset} documentsOnly={documentsOnly} onChange={onChange} />

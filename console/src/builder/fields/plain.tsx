@@ -1,6 +1,6 @@
 /** Widgets for what a schema's own `type` says: texts, numbers, choices and switches. */
 import { Input, Select, Slider, Switch, TagsInput, Textarea, TextInput } from "@mantine/core";
-import { useState, type ReactNode } from "react";
+import { useState, type KeyboardEvent, type ReactNode } from "react";
 import { useEditorState } from "../editor";
 import { useBuilder } from "../messages";
 import { nameFault } from "../model/wiring";
@@ -144,6 +144,12 @@ export function NameInput({ label, name, taken, onRename, isFree, className }: N
     if (typed !== undefined && !fault && tidy(typed) !== name) onRename(tidy(typed));
     setTyped(undefined);
   }
+  function onKeyDown(event: KeyboardEvent): void {
+    if (isEnter(event) && !fault) finish();
+    if (event.key !== "Escape" || typed === undefined) return;
+    event.stopPropagation();
+    setTyped(undefined);
+  }
   return (
     <TextInput
       aria-label={label}
@@ -155,7 +161,7 @@ export function NameInput({ label, name, taken, onRename, isFree, className }: N
       error={fault && t.nameFaults[fault]}
       onChange={(event) => setTyped(event.currentTarget.value)}
       onBlur={finish}
-      onKeyDown={(event) => (event.key === "Escape" ? setTyped(undefined) : isEnter(event) && !fault && finish())}
+      onKeyDown={onKeyDown}
     />
   );
 }

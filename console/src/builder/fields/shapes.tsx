@@ -54,7 +54,7 @@ function ValueType(field: FieldProps): ReactNode {
 /** A text is a template, and anything else keeps its type. */
 function Binding(field: FieldProps): ReactNode {
   const [isText] = useState(field.value == null || typeof field.value === "string");
-  return isText && typeof (field.value ?? "") === "string" ? <Template {...field} /> : <Yaml {...field} />;
+  return isText && typeof (field.value ?? "") === "string" ? <Template {...field} /> : <Yaml {...field} isShort />;
 }
 
 export function StartInput(field: FieldProps): ReactNode {
@@ -142,7 +142,11 @@ export function Arguments(field: FieldProps): ReactNode {
               labelProps={{ className: "code-input" }}
               withAsterisk={required.includes(key)}
             >
-              {isText ? <Binding {...entry} /> : <Yaml {...entry} />}
+              {isText ? (
+                <Binding {...entry} />
+              ) : (
+                <Yaml {...entry} isShort placeholder={asText(properties[key]?.type)} />
+              )}
             </Input.Wrapper>
           );
         })}
@@ -197,7 +201,7 @@ export function State(field: FieldProps): ReactNode {
     <div className="field-row">
       <Input.Description>{t.firstValue}</Input.Description>
       <div style={{ flex: 1 }}>
-        <Yaml {...inside(entry, "default")} label={`${entry.label}: ${t.firstValue}`} isKept={false} />
+        <Yaml {...inside(entry, "default")} label={`${entry.label}: ${t.firstValue}`} isKept={false} isShort />
       </div>
     </div>
   );

@@ -60,7 +60,7 @@ export const en = {
   tips: [
     "Select a node and click one in the palette, to add it after that one. Or drag it onto the canvas.",
     "Drag from a handle to connect. Round handles carry values, square ones datasets, and diamonds tools.",
-    "`Tab` and `Enter` select, arrows move, `Delete` removes, and `Ctrl+Z` undoes.",
+    "`Enter` selects a node, and again opens its settings. `Esc` goes back. Arrows move it, `Delete` removes it, and `Ctrl+Z` undoes.",
   ],
   refused: "Not connected",
   payloads: { value: "a value", dataset: "a dataset", tools: "tools" },
@@ -110,11 +110,12 @@ export const en = {
   defaultTools: "All default tools",
   customTool: "Custom tool",
   manageInSpace: "Manage these under Space",
-  notUploaded: (file: string) => `${file} is not on the server yet. Upload it here.`,
+  notUploaded: (file: string) => `${file} is not on the server yet. Upload it in this node.`,
 
   run: "Run",
   runAll: "Run workflow",
   runUpTo: (node: string) => `Run up to ${node}`,
+  reuse: (node: string, nodes: string) => `Up to ${node}, reuse the last outputs of ${nodes}`,
   runHint: "This runs once, and each call is charged.",
   cannotRun: "A viewer's key cannot start runs",
   message: "Message",

@@ -55,7 +55,7 @@ export const ko: typeof en = {
   tips: [
     "노드를 선택한 뒤 팔레트를 클릭하면 그 뒤에 추가됩니다. 캔버스로 끌어다 놓아도 됩니다.",
     "핸들에서 끌어 연결합니다. 원은 값, 사각형은 데이터셋, 마름모는 도구를 전달합니다.",
-    "`Tab`과 `Enter`로 선택, 방향키로 이동, `Delete`로 삭제, `Ctrl+Z`로 실행 취소합니다.",
+    "`Enter`로 노드를 선택하고, 한 번 더 누르면 설정으로, `Esc`를 누르면 캔버스로 갑니다. 방향키로 이동, `Delete`로 삭제, `Ctrl+Z`로 실행 취소합니다.",
   ],
   refused: "연결할 수 없습니다",
   payloads: { value: "값", dataset: "데이터셋", tools: "도구" },
@@ -115,11 +115,12 @@ export const ko: typeof en = {
   defaultTools: "기본 도구 모두 사용",
   customTool: "커스텀 도구",
   manageInSpace: "스페이스에서 관리",
-  notUploaded: (file) => `${file} 파일이 아직 서버에 없습니다. 여기에 올리세요.`,
+  notUploaded: (file) => `${file} 파일이 아직 서버에 없습니다. 이 노드에 올리세요.`,
 
   run: "실행",
   runAll: "실행하기",
   runUpTo: (node) => `${node}까지 실행`,
+  reuse: (node, nodes) => `${node}까지 실행할 때 ${nodes}의 지난 출력 재사용`,
   runHint: "한 번 실행하며, 호출마다 크레딧이 듭니다.",
   cannotRun: "뷰어 키로는 실행할 수 없습니다",
   message: "메시지",

@@ -8,12 +8,10 @@ export interface Schema {
   type?: string | string[];
   description?: string;
   enum?: (string | null)[];
-  minimum?: number;
-  maximum?: number;
+
   properties?: Record<string, Schema>;
   additionalProperties?: Schema | boolean;
-  anyOf?: Schema[];
-  oneOf?: Schema[];
+
   required?: string[];
   "x-widget"?: string;
   "x-advanced"?: boolean;
@@ -34,6 +32,8 @@ export interface NodeType {
   name: string;
   description: string;
   schema: Schema;
+  /** Those that a form shows. */
+  settings: [key: string, schema: Schema][];
   handles: string[];
   outputs: string[];
 }
@@ -47,20 +47,23 @@ export const ANYTHING: Payload[] = ["value", "dataset", "tools"];
 
 export function readCatalog(reply: {
   fileSchema: string;
-  nodeTypes: (Omit<NodeType, "schema"> & { schema: string })[];
+  nodeTypes: (Omit<NodeType, "schema" | "settings"> & { schema: string })[];
 }): Catalog {
-  const types = reply.nodeTypes.map((type): NodeType => ({ ...type, schema: JSON.parse(type.schema) as Schema }));
+  const types = reply.nodeTypes.map((type): NodeType => {
+    const schema = JSON.parse(type.schema) as Schema;
+    const settings = Object.entries(schema.properties ?? {}).filter(
+      ([key, it]) => key !== "type" && it["x-widget"] !== "none",
+    );
+    return { ...type, schema, settings };
+  });
   return { file: JSON.parse(reply.fileSchema) as Schema, types: new Map(types.map((type) => [type.name, type])) };
 }
 
 /** So that a node of a type that the server does not know is still drawn, with its edges. */
 export function typeOf(catalog: Catalog, name: string): NodeType {
   const schema: Schema = { "x-gives": ANYTHING, "x-ports": { input: ANYTHING } };
-  return catalog.types.get(name) ?? { name, description: "", schema, handles: [], outputs: [] };
+  return catalog.types.get(name) ?? { name, description: "", schema, settings: [], handles: [], outputs: [] };
 }
-
-export const settingsOf = (type: NodeType): [string, Schema][] =>
-  Object.entries(type.schema.properties ?? {}).filter(([key, it]) => key !== "type" && it["x-widget"] !== "none");
 
 function namesIn(value: unknown): string[] {
   if (isMapping(value)) return Object.keys(value);
@@ -71,7 +74,7 @@ function namesIn(value: unknown): string[] {
 /** `fixed`, with the names that a node's settings add to it and without those that they replace. */
 export function withAdded(type: NodeType, settings: Mapping, to: string, fixed: string[]): string[] {
   let names = fixed;
-  for (const [key, { "x-adds": adds }] of settingsOf(type)) {
+  for (const [key, { "x-adds": adds }] of type.settings) {
     if (adds?.to !== to || (adds.unless && settings[adds.unless] != null)) continue;
     const value = adds.under ? asMapping(settings[key])[adds.under] : settings[key];
     if (value != null) names = [...namesIn(value).map(tidy), ...names.filter((name) => !adds.replaces?.includes(name))];

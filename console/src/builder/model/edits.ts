@@ -1,11 +1,31 @@
 // Changes to a workflow's graph. Each changes the tree of the text that `outline` was read from.
 
 import { type Document, isNode } from "yaml";
-import { settingsOf } from "./catalog";
-import { type FlowNode, INPUT, isDatasetPort, joinEdge, type Link, type Outline, type Point } from "./outline";
-import { splitEdge, usualPort } from "./outline";
+import {
+  type FlowNode,
+  INPUT,
+  isDatasetPort,
+  joinEdge,
+  type Link,
+  type Outline,
+  type Point,
+  splitEdge,
+  usualPort,
+} from "./outline";
 import { type Language, renamed } from "./references";
-import { append, asList, copyOf, inline, type Mapping, nodeAt, type Path, renameKey, set, valueAt } from "./yaml";
+import {
+  append,
+  asList,
+  copyOf,
+  inline,
+  isMapping,
+  type Mapping,
+  nodeAt,
+  type Path,
+  renameKey,
+  set,
+  valueAt,
+} from "./yaml";
 
 type Ends = NonNullable<ReturnType<typeof splitEdge>>;
 
@@ -22,6 +42,8 @@ const LANGUAGES: Record<string, Language | undefined> = {
 };
 
 export function place(tree: Document, name: string, { x, y }: Point): void {
+  // A node that is no mapping would be written over.
+  if (!isMapping(valueAt(tree, ["nodes", name]) ?? {})) return;
   set(tree, ["nodes", name, "position"], inline(tree, { x: Math.round(x), y: Math.round(y) }));
 }
 
@@ -88,7 +110,7 @@ export function renameNode(tree: Document, outline: Outline, old: string, name: 
     const ports = outline.edges.filter((edge) => edge.to === node.name).map((edge) => edge.port);
     const hasColumns = ports.includes(node.ports.find(isDatasetPort)?.name ?? "");
     const isSource = ports.length === 0 && node.gives.join() === "dataset";
-    for (const [key, { "x-widget": widget = "" }] of settingsOf(node.type)) {
+    for (const [key, { "x-widget": widget = "" }] of node.type.settings) {
       const language = LANGUAGES[widget];
       for (const [text, path] of language ? texts(node.settings[key], ["nodes", node.name, key]) : []) {
         if (widget === "cases" && path.at(-1) === "name") continue;

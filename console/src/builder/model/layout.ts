@@ -6,15 +6,18 @@ import { type FlowNode, INPUT, NEXT, type Outline, type Point, type Port } from 
 export type Positions = Map<string, Point>;
 
 // canvas.css draws a card to these measures.
-export const WIDTH = 208;
+export const WIDTH = 184;
+export const GRID = 8;
 const HEAD = 52;
 const ROW = 22;
-const GAP = { x: 64, y: 64 };
+const GAP = { x: 48, y: 56 };
 
 /** The ports that get a labelled row. */
 export const rowPorts = (node: FlowNode): Port[] => node.ports.filter(({ name }) => name !== INPUT && name !== NEXT);
 export const heightOf = (node: FlowNode): number =>
   HEAD + ROW * (1.5 + Math.max(rowPorts(node).length, node.handles.length));
+
+const onGrid = (measure: number): number => Math.round(measure / GRID) * GRID;
 
 export function arrange(outline: Outline): Positions {
   const graph = new dagre.graphlib.Graph();
@@ -22,7 +25,9 @@ export function arrange(outline: Outline): Positions {
   // By index, since dagre keeps nodes in plain objects, where a name such as `constructor` is taken.
   const nodes = [...outline.nodes.values()];
   const ids = new Map(nodes.map((node, index) => [node.name, `n${index}`]));
-  for (const node of nodes) graph.setNode(ids.get(node.name)!, { width: WIDTH, height: heightOf(node) });
+  // dagre lines up centres. With every card hung at one depth, heads line up, and the edges between them are straight.
+  for (const node of nodes)
+    graph.setNode(ids.get(node.name)!, { width: WIDTH, height: 2 * Math.max(heightOf(node) - HEAD, HEAD) });
   const rank = (from: string, handle: string): number => outline.nodes.get(from)!.handles.indexOf(handle);
   const forward = outline.edges.filter((edge) => edge.port !== NEXT && edge.from !== edge.to);
   for (const { from, to } of forward.toSorted((a, b) => rank(a.from, a.handle) - rank(b.from, b.handle))) {
@@ -31,7 +36,7 @@ export function arrange(outline: Outline): Positions {
   dagre.layout(graph, { disableOptimalOrderHeuristic: true });
   const corner = (node: FlowNode): Point => {
     const { x, y } = graph.node(ids.get(node.name)!) as Point;
-    return { x: Math.round(x - WIDTH / 2), y: Math.round(y - heightOf(node) / 2) };
+    return { x: onGrid(x - WIDTH / 2), y: onGrid(y - HEAD) };
   };
   return new Map(nodes.map((node) => [node.name, corner(node)]));
 }
@@ -45,7 +50,7 @@ export function freePlace(outline: Outline, positions: Positions, wanted: Point,
     const bottom = other.y + heightOf(outline.nodes.get(name)!);
     if (Math.abs(other.x - wanted.x) < WIDTH + 16 && y < bottom + 16 && y + height > other.y) y = bottom + GAP.y;
   }
-  return { x: wanted.x, y };
+  return { x: onGrid(wanted.x), y: onGrid(y) };
 }
 
 let latest = { shape: "", positions: new Map() as Positions };

@@ -53,6 +53,7 @@ export interface Outline {
 
 export const INPUT = "input";
 export const NEXT = "next";
+export const BODY = "body";
 
 export const startOf = (outline: Pick<Outline, "nodes">): FlowNode | undefined =>
   [...outline.nodes.values()].find((node) => node.type.name === "start");

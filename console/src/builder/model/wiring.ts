@@ -1,7 +1,7 @@
 // Which nodes may be connected, and what each can read. The server's check has the last word.
 
 import { withAdded } from "./catalog";
-import { type FlowNode, type Link, NEXT, type Outline, startOf, usualPort } from "./outline";
+import { BODY, type FlowEdge, type FlowNode, type Link, NEXT, type Outline, startOf, usualPort } from "./outline";
 import { asMapping, tidy } from "./yaml";
 
 export type Refusal = "mismatch" | "twice" | "cycle";
@@ -14,10 +14,10 @@ export function upstream(outline: Outline, name: string, throughLoops = true): s
   const follow = (to: string, isAtEnd: boolean): void => {
     for (const edge of into.get(to) ?? []) {
       if (edge.port === NEXT && !(throughLoops && isAtEnd)) continue;
-      const isNew = !found.has(edge.from) || (edge.handle !== "body" && !ended.has(edge.from));
+      const isNew = !found.has(edge.from) || (edge.handle !== BODY && !ended.has(edge.from));
       found.add(edge.from);
-      if (edge.handle !== "body") ended.add(edge.from);
-      if (isNew) follow(edge.from, edge.handle !== "body");
+      if (edge.handle !== BODY) ended.add(edge.from);
+      if (isNew) follow(edge.from, edge.handle !== BODY);
     }
   };
   follow(name, true);
@@ -40,6 +40,31 @@ export function judge(outline: Outline, from: string): (link: Link) => Refusal |
 /** The edge that a user means who connects two nodes and names no port. */
 export function usualLink(from: FlowNode, handle: string, to: FlowNode): Link {
   return { from: from.name, handle, to: to.name, port: usualPort(from.gives, to)?.name ?? "" };
+}
+
+/**
+ * The edges that tie a new node to `after`, the one between them first. A source feeds it. Any other node follows it
+ * and, where its way led straight to an End or back to a loop, goes in between: `replaced` is that edge's place.
+ */
+export function attach(outline: Outline, name: string, after: string): { links?: Link[]; replaced?: number } {
+  const [node, anchor] = [outline.nodes.get(name)!, outline.nodes.get(after)!];
+  const fits = (link: Link): boolean => !judge(outline, link.from)(link);
+  const isSource = !node.gives.includes("value") && !node.ports.some((port) => port.takes.includes("dataset"));
+  if (isSource && fits(usualLink(node, "", anchor))) return { links: [usualLink(node, "", anchor)] };
+
+  const leaving = (handle: string): FlowEdge[] =>
+    outline.edges.filter((edge) => edge.from === after && edge.handle === handle);
+  const isLast = (edge: FlowEdge): boolean => edge.port === NEXT || outline.nodes.get(edge.to)!.gives.length === 0;
+  const handle = anchor.handles.find((it) => leaving(it).every(isLast)) ?? anchor.handles[0] ?? "";
+  const [first, old] = [usualLink(anchor, handle, node), leaving(handle)];
+  if (!fits(first)) return {};
+  const only = old.length === 1 && isLast(old[0]!) && !old[0]!.output ? old[0] : undefined;
+  const goal = only ?? (handle === BODY && old.length === 0 ? { to: after, port: NEXT } : undefined);
+  const exits = node.handles.length > 0 ? node.handles.filter((it) => it !== BODY) : [""];
+  const onward = goal
+    ? exits.map((exit) => ({ from: name, handle: exit, to: goal.to, port: goal.port })).filter(fits)
+    : [];
+  return { links: [first, ...onward], replaced: onward.length > 0 ? only?.index : undefined };
 }
 
 export function stateKeys(outline: Outline): string[] {

@@ -35,7 +35,7 @@ export const asList = (value: unknown): unknown[] => (Array.isArray(value) ? val
 export const json = (value: unknown): string =>
   JSON.stringify(value ?? null, (_, part: unknown) => (typeof part === "bigint" ? String(part) : part));
 export const asText = (value: unknown): string =>
-  value == null ? "" : typeof value === "object" ? json(value) : String(value);
+  value == null ? "" : typeof value === "object" ? json(value) : `${value as string}`;
 
 export const exactNumber = (text: string): number | bigint =>
   /^[-+]?\d+$/.test(text) && !Number.isSafeInteger(Number(text)) ? BigInt(text) : Number(text);
@@ -142,8 +142,13 @@ function put(tree: Document, parent: YAMLMap | YAMLSeq, key: string | number, no
   if (parent.items.length === 0) parent.flow = false;
   if (isSeq(parent)) return void (parent.items[Number(key)] = node);
   const pair = pairOf(parent, key);
-  if (pair) pair.value = node;
-  else parent.items.push(new Pair(create(tree, key), node));
+  if (pair) return void (pair.value = node);
+  // `position` says least to a reader, and so stays last.
+  const last = parent.items.at(-1);
+  const place =
+    parent.items.length -
+    Number(last !== undefined && keyOf(last) === "position" && isMap(last.value) && last.value.has("x"));
+  parent.items.splice(place, 0, new Pair(create(tree, key), node));
 }
 
 /** The mapping or list at `path`, made if it is not there, and made this place's own if it is an alias or inherited. */

@@ -62,6 +62,7 @@ export function Connections({ node }: { node: FlowNode }): ReactNode {
           searchable
           selectFirstOptionOnChange
           limit={50}
+          comboboxProps={{ keepMounted: false }}
           nothingFoundMessage={common.nothingFound}
           data={[...links.keys()]}
           value={null}

@@ -1,13 +1,14 @@
 /** The selected node: its name, faults, settings, edges and last outputs. */
 import { Alert, Badge, Divider, Group, Stack, Text, Title } from "@mantine/core";
 import { IconCopy, IconPlayerPlay, IconTrash } from "@tabler/icons-react";
-import type { ReactNode } from "react";
+import type { KeyboardEvent, ReactNode } from "react";
 import { Role } from "../../api/client";
 import { useRole } from "../../api/queries";
 import { formatCredits } from "../../parts/format";
 import { useCommon } from "../../parts/messages";
 import { duplicate, remove, rename } from "../actions";
-import { useEditor, useEditorState } from "../editor";
+import { focusNode } from "../canvas/viewport";
+import { useEditor, useEditorState, useFaults } from "../editor";
 import { NameInput } from "../fields/plain";
 import { useBuilder } from "../messages";
 import type { FlowNode } from "../model/outline";
@@ -70,9 +71,13 @@ export function NodePanel({ node }: { node: FlowNode }): ReactNode {
   const [t, editor] = [useBuilder(), useEditor()];
   const outline = useEditorState((state) => state.outline);
   const canEdit = useEditorState((state) => state.canEdit);
-  const faults = useEditorState((state) => state.faults).filter((fault) => fault.node === node.name);
+  const faults = useFaults().filter((fault) => fault.node === node.name);
+  function onKeyDown({ key, target, nativeEvent }: KeyboardEvent): void {
+    const hasListOpen = (target as Element).matches("[data-mantine-stop-propagation], [role=menu], [role=menuitem]");
+    if (key === "Escape" && !hasListOpen && !nativeEvent.isComposing) focusNode(node.name);
+  }
   return (
-    <Stack p="md" gap="md">
+    <Stack p="md" gap="md" onKeyDown={onKeyDown}>
       <Stack gap={8}>
         <Group gap={8} wrap="nowrap">
           <TypeIcon type={node.type} />

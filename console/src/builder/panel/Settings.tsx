@@ -6,7 +6,7 @@ import { Field } from "../fields/Field";
 import type { FieldProps } from "../fields/widget";
 import { Modes } from "../fields/shapes";
 import { useBuilder } from "../messages";
-import { settingsOf, type Schema } from "../model/catalog";
+import type { Schema } from "../model/catalog";
 import type { FlowNode } from "../model/outline";
 import { set } from "../model/yaml";
 import { Editable, Ticked } from "../small";
@@ -15,7 +15,7 @@ import { settingHint, settingLabel } from "../wording";
 type Setting = [key: string, schema: Schema];
 
 function fieldOf({ name, type, settings }: FlowNode, [key, schema]: Setting): FieldProps {
-  const alias = settingsOf(type).find(([other, it]) => it["x-alias"] === key && settings[other] != null)?.[0];
+  const alias = type.settings.find(([other, it]) => it["x-alias"] === key && settings[other] != null)?.[0];
   const written = alias && settings[key] == null ? alias : key;
   const hint = schema["x-choice"] || schema["x-widget"] === "template" ? "" : settingHint(key, schema);
   const isKept = type.schema.required?.includes(key);
@@ -72,7 +72,7 @@ function Fields({ node, settings }: { node: FlowNode; settings: Setting[] }): Re
 
 export function Settings({ node }: { node: FlowNode }): ReactNode {
   const t = useBuilder();
-  const known = settingsOf(node.type);
+  const known = node.type.settings;
   const isShown = ([key, { "x-alias": other }]: Setting): boolean =>
     !other || (node.settings[key] != null && node.settings[other] != null);
   const isOdd = (key: string): boolean =>

@@ -3,6 +3,7 @@ import { memo, type ReactNode } from "react";
 import { stringify } from "yaml";
 import { Markdown } from "../../parts/Markdown";
 import { Verbatim } from "../../parts/Steps";
+import { asText } from "../model/yaml";
 import { readOutputs } from "./lights";
 
 /** The fields of a JSON object: a text as Markdown, and anything else as YAML. */
@@ -16,8 +17,8 @@ export const Outputs = memo(function Outputs({ json }: { json: string }): ReactN
           <Text size="xs" c="dimmed" fw={600}>
             {name}
           </Text>
-          {typeof value === "string" ? (
-            <Markdown>{value}</Markdown>
+          {typeof value !== "object" ? (
+            <Markdown>{asText(value)}</Markdown>
           ) : (
             <Verbatim>{stringify(value, { lineWidth: 0 }).trimEnd()}</Verbatim>
           )}

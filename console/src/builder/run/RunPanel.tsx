@@ -1,5 +1,5 @@
 /** The chat box or form that starts a run, and how that run goes. */
-import { Anchor, Button, Group, Select, Stack, Text, Textarea, TextInput } from "@mantine/core";
+import { Anchor, Button, Checkbox, Group, Select, Stack, Text, Textarea, TextInput } from "@mantine/core";
 import { IconPlayerPlayFilled } from "@tabler/icons-react";
 import type { KeyboardEvent, ReactNode } from "react";
 import { Link } from "react-router";
@@ -45,6 +45,7 @@ export function RunPanel(): ReactNode {
   const name = useEditorState((state) => state.name);
   const outline = useEditorState((state) => state.outline);
   const node = useEditorState(({ selected }) => (selected.length === 1 ? selected[0] : undefined));
+  const reusable = node && !trial.isBusy ? trial.reusable(node) : [];
   if (!useRole(Role.MEMBER)) return <Empty icon={IconPlayerPlayFilled} title={t.cannotRun} />;
   return (
     <Stack p="md" gap="sm">
@@ -72,6 +73,14 @@ export function RunPanel(): ReactNode {
           </Button>
         )}
       </Group>
+      {reusable.length > 0 && (
+        <Checkbox
+          size="xs"
+          label={t.reuse(node!, reusable.join(", "))}
+          checked={trial.isReusing}
+          onChange={(event) => trial.setReusing(event.currentTarget.checked)}
+        />
+      )}
       <Failure error={trial.error} />
       {trial.run ? (
         <Progress run={trial.run} />

@@ -9,6 +9,7 @@ import { startOf, type Outline } from "../model/outline";
 import { asMapping, asText, isMapping } from "../model/yaml";
 import { saveNow } from "../sync";
 import { LightsContext, lightsOf } from "./lights";
+import { givenOf, stillGood } from "./reuse";
 
 const STEPS_POLL_MS = 400;
 const NO_STEPS: Step[] = [];
@@ -19,6 +20,10 @@ interface Trial {
   setInput: (input: Map<string, string>) => void;
   /** With a name, only that node and those that it needs. */
   start: (node?: string) => void;
+  /** The nodes before that one whose last outputs still hold. With `isReusing`, they are not bought again. */
+  reusable: (node: string) => string[];
+  isReusing: boolean;
+  setReusing: (isReusing: boolean) => void;
   isBusy: boolean;
   error: unknown;
   node: string;
@@ -45,18 +50,27 @@ export function formOf(outline: Outline): [string, string][] | undefined {
 export function TrialProvider({ children }: { children: ReactNode }): ReactNode {
   const editor = useEditor();
   const [input, setInput] = useState(new Map<string, string>());
+  const [isReusing, setReusing] = useState(true);
   const isSending = useRef(false);
   const submit = useMutation({
     meta: { inline: true },
     retry: (failures, error) => failures < 2 && isTransient(error),
-    mutationFn: async ({ node, idempotencyKey }: { node: string; idempotencyKey: string }) => {
+    mutationFn: async ({
+      node,
+      kept,
+      idempotencyKey,
+    }: {
+      node: string;
+      kept: Map<string, string>;
+      idempotencyKey: string;
+    }) => {
       await saveNow(editor);
       const { name, version, outline } = editor.getState();
       const fields = (formOf(outline) ?? [[""]]).map(([field]) => ({ name: field, text: input.get(field) ?? "" }));
-      const workflow = { name, version, draft: version === 0n, node, input: fields };
+      const workflow = { name, version, draft: version === 0n, node, given: givenOf(kept), input: fields };
       const reply = await api.runs.submitRun({ workflow, idempotencyKey });
       showRun(reply.run!);
-      return reply;
+      return { ...reply, basis: { outline, input } };
     },
     onSettled: () => void (isSending.current = false),
   });
@@ -73,15 +87,24 @@ export function TrialProvider({ children }: { children: ReactNode }): ReactNode 
     }).data ?? NO_STEPS;
   const lights = useMemo(() => lightsOf(run, steps), [run, steps]);
 
+  const earlier = submit.data && { ...submit.data.basis, lights, given: submit.variables.kept };
+  const kept = (node: string): Map<string, string> =>
+    earlier && node ? stillGood(earlier, editor.getState().outline, input, node) : new Map<string, string>();
+
   function start(node = ""): void {
     if (isSending.current || isRunning) return;
     isSending.current = true;
     editor.setState({ tab: "run" });
-    submit.mutate({ node, idempotencyKey: newIdempotencyKey() });
+    submit.mutate({
+      node,
+      kept: isReusing ? kept(node) : new Map<string, string>(),
+      idempotencyKey: newIdempotencyKey(),
+    });
   }
 
   const trial = {
-    ...{ input, setInput, start, run, steps },
+    ...{ input, setInput, start, run, steps, isReusing, setReusing },
+    reusable: (node: string) => [...kept(node).keys()],
     isBusy: submit.isPending || isRunning,
     error: submit.error ?? lost,
     node: submit.variables?.node ?? "",

@@ -1,7 +1,7 @@
 /** What each node did in a run, from the run's steps. */
 import { createContext, useContext } from "react";
 import { RunState, type Run, type Step } from "../../api/client";
-import { asMapping, asText, parse, type Mapping } from "../model/yaml";
+import { asMapping, asText, isMapping, parse, type Mapping } from "../model/yaml";
 
 const MOST_PARSED_CHARS = 200_000;
 const GLIMPSE_CHARS = 160;
@@ -24,6 +24,8 @@ export function readOutputs(json: string): Mapping | undefined {
 
 function glimpseOf({ outputs, failure }: Light): string {
   const fields = Object.entries(readOutputs(outputs) ?? { outputs }).filter(([, value]) => value != null);
+  // An answer's fields say more than the JSON that holds them.
+  fields.sort(([, first], [, second]) => Number(isMapping(first)) - Number(isMapping(second)));
   const isOne = new Set(fields.map(([, value]) => value)).size === 1;
   const text = isOne ? asText(fields[0]![1]) : fields.map(([key, value]) => `${key}: ${asText(value)}`).join(" · ");
   return (failure || text).slice(0, GLIMPSE_CHARS);
@@ -55,6 +57,10 @@ export function lightsOf(run: Run | undefined, steps: Step[]): Map<string, Light
       times: light.times + (failure ? 0 : 1),
     });
   }
+  // A node whose call failed has no end among the steps. The row's reason names it.
+  const [, failed, failure] =
+    (run?.state === RunState.FINISHED && run.failed > 0n && /^node `(.+?)`: (.*)$/s.exec(run.lastFailure)) || [];
+  if (failed) Object.assign(lightOf(failed), { state: "failed", failure });
   if (run?.state === RunState.RUNNING) for (const node of run.runningNodes) lightOf(node).state = "running";
   for (const light of lights.values()) light.glimpse = glimpseOf(light);
   return lights;
