@@ -200,11 +200,12 @@ test("one node runs, and a run pauses at its budget and can be stopped", async (
   await builder.field("Message").press("Enter");
   await expect(builder.status()).toHaveText("Paused1 credit");
   provider.answer = () => new Promise(() => {});
-  await builder.field("New budget").fill("5");
-  await builder.button("Resume").click();
+  await builder.button("Top up").click();
+  await builder.field("New total budget").fill("5");
+  await page.keyboard.press("Enter");
   await expect(builder.node("Polish").getByRole("img", { name: "Running" })).toBeVisible();
   await builder.button("Stop").click();
-  await expect(builder.status()).toHaveText("Stopped1 credit");
+  await expect(builder.status()).toHaveText("Cancelled1 credit");
 });
 
 test("an agent gets its uploaded table, its ports and its tools", async ({ page, server, provider, open }) => {

@@ -5,10 +5,10 @@ import { Link } from "react-router";
 import { Visibility, type Version } from "../api/client";
 import { useLanguage } from "../language";
 import { formatTime } from "../parts/format";
+import { useFocusReturn } from "../parts/FormDialog";
 import { Empty } from "../parts/states";
 import { useEditorState } from "./editor";
 import { useBuilder } from "./messages";
-import { useFocusBack } from "./small";
 
 export function VisibilityBadge({ version: { visibility } }: { version: Version }): ReactNode {
   return (
@@ -22,7 +22,7 @@ export function Versions({ onClose }: { onClose: () => void }): ReactNode {
   const [t, { language }] = [useBuilder(), useLanguage()];
   const versions = useEditorState((state) => state.versions);
   const shown = useEditorState((state) => state.version);
-  useFocusBack();
+  useFocusReturn();
   return (
     <Drawer opened position="right" size={360} title={t.versions} onClose={onClose}>
       {versions.length === 0 && <Empty icon={IconHistory} title={t.noVersions} hint={t.publishHint} />}

@@ -1,7 +1,7 @@
 /** Small things that every part of the builder uses. */
 import { ActionIcon, Code, Tooltip, type ActionIconProps } from "@mantine/core";
 import type { Icon } from "@tabler/icons-react";
-import { useEffect, useState, type KeyboardEvent, type MouseEventHandler, type ReactNode } from "react";
+import type { KeyboardEvent, MouseEventHandler, ReactNode } from "react";
 import { useEditorState } from "./editor";
 
 interface Props extends ActionIconProps {
@@ -36,12 +36,6 @@ export function Ticked({ children }: { children: string }): ReactNode {
 /** Not the Enter that ends a Hangul syllable, which Safari marks only by its code. */
 export const isEnter = (event: KeyboardEvent): boolean =>
   event.key === "Enter" && !event.nativeEvent.isComposing && event.keyCode !== 229;
-
-/** For a dialog that leaves the page when it closes. */
-export function useFocusBack(): void {
-  const [opener] = useState(() => document.activeElement as HTMLElement | null);
-  useEffect(() => () => opener?.focus(), [opener]);
-}
 
 /** Its controls are off where the workflow cannot be changed. */
 export function Editable({ children }: { children: ReactNode }): ReactNode {

@@ -5,6 +5,7 @@ import type { Point } from "../model/outline";
 
 export const FIT = { padding: "36px", maxZoom: 1 } as const;
 const READABLE_ZOOM = 0.6;
+const SMALL_GRAPH = 8;
 
 const paneBox = (): DOMRect | undefined => document.querySelector(".builder-canvas")?.getBoundingClientRect();
 
@@ -27,6 +28,8 @@ interface Viewport {
 
 export function useView(): Viewport {
   const [editor, flow] = [useEditor(), useReactFlow()];
+  // Once the new positions are drawn.
+  const fit = (): void => void requestAnimationFrame(() => void flow.fitView(FIT));
   return {
     centre() {
       const box = paneBox() ?? new DOMRect();
@@ -40,10 +43,16 @@ export function useView(): Viewport {
       const [{ x, y }, zoom] = [flow.flowToScreenPosition(position), flow.getZoom()];
       const isInside =
         x > box.left && y > box.top && x + WIDTH * zoom < box.right && y + heightOf(node) * zoom < box.bottom;
+      // A small graph is shown whole, as its End may just have been pushed aside.
+      const columns = [...positions.values()].map((it) => it.x);
+      if (
+        (Math.max(...columns) - Math.min(...columns) + WIDTH) * READABLE_ZOOM < box.width &&
+        positions.size <= SMALL_GRAPH
+      )
+        return fit();
       if (isInside && zoom >= READABLE_ZOOM) return;
       void flow.setCenter(position.x + WIDTH / 2, position.y + 40, { zoom: Math.max(zoom, READABLE_ZOOM) });
     },
-    // Once the new positions are drawn.
-    fit: () => void requestAnimationFrame(() => void flow.fitView(FIT)),
+    fit,
   };
 }
