@@ -1,1 +1,0 @@
-import{H as e,Ur as t,Yt as n,un as r}from"./index-DgsVxoXM.js";var i=t();function a(t,a){n.openConfirmModal({title:t.title,children:i.jsx(r,{size:`sm`,children:t.text}),labels:{confirm:t.action,cancel:e.now().back},confirmProps:{color:`red`},onConfirm:a})}export{a as t};
