@@ -77,6 +77,7 @@ pub enum Error {
 pub struct Store {
     pool: AnyPool,
     pub is_sqlite: bool,
+    turns: spaces::Turns,
 }
 
 impl Store {
@@ -110,7 +111,7 @@ impl Store {
             })
             .after_connect(move |db, _| Box::pin(async move { db.execute(setup).await.map(drop) }))
             .connect_lazy_with(options);
-        Ok(Self { pool, is_sqlite })
+        Ok(Self { pool, is_sqlite, turns: spaces::Turns::default() })
     }
 
     /// For reads, and for writes of one statement.

@@ -118,7 +118,7 @@ impl<'a> Estimator<'a> {
         let calling =
             by_call(measured.duration_microseconds) / 1e3 / estimate.calls.clamp(1, concurrency as i64) as f64;
         let is_unbounded =
-            plan.tools.iter().any(|tool| Task::of(tool) == Some(Task::Agent) || tool.source == "run_node_tool");
+            plan.tools.iter().any(|tool| Task::of(tool) == Some(Task::Agent) || tool.source == crate::tools::RUN_NODE);
         Estimate {
             calls: if plan.has_tools() { calls } else { estimate.calls },
             expected_microcredits: credits::cost(&price, &all)

@@ -1,12 +1,14 @@
 //! Tools: which there are, who may use them, and on what terms. Workers say which are set up, and carry calls out.
 
 mod bind;
+mod fault;
 mod settings;
 pub mod tasks;
 mod written;
 
 pub use self::{
     bind::{Binding, list, sources_wanted},
+    fault::Fault,
     settings::{ReadOnly, Secret, Settings},
     written::{CustomToolFile, ToolList},
 };
@@ -16,6 +18,7 @@ use rowcall_proto::{internal::Effect, v1::ToolKind};
 pub const CUSTOM: &str = "custom";
 pub const PYTHON: &str = "run_python";
 pub const SAVE_DOCUMENT: &str = "save_document_tool";
+pub const RUN_NODE: &str = "run_node_tool";
 const MCP_PREFIX: &str = "mcp:";
 /// The section of the configuration that all of monday.com's tools share.
 const MONDAY: &str = "monday";
@@ -48,7 +51,7 @@ const BUILT_IN: [(&str, Class); 24] = [
     ("create_node_tool", Class::CanvasWrite),
     ("update_node_tool", Class::CanvasWrite),
     ("create_edge_tool", Class::CanvasWrite),
-    ("run_node_tool", Class::CanvasWrite),
+    (RUN_NODE, Class::CanvasWrite),
     ("get_node_result_tool", Class::CanvasRead),
     ("generate_image", Class::Image),
     (SAVE_DOCUMENT, Class::Local),

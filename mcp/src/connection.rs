@@ -95,9 +95,11 @@ impl Connection {
             Err(_) => (Fault::Retry(format!("no answer in {START_TIMEOUT:?}")), true),
         };
         let fault = match child {
-            Some(child) => {
-                Fault::Blocked(format!("the command did not start: {}{}", fault.reason(), child.last_words().await))
-            }
+            Some(child) => Fault::Blocked(format!(
+                "the command did not start: {}{}",
+                fault.into_reason(),
+                child.last_words().await
+            )),
             None => fault,
         };
         if is_silent { Err(fault) } else { Ok(Err(fault)) }

@@ -1,51 +1,16 @@
-//! Why a request failed, by what the caller does next. Whatever is not known to be harmless is `Unsure`.
+//! rmcp's errors as faults. Whatever is not known to be harmless is `Unsure`.
 
 use std::error::Error;
-use std::time::Duration;
 
 use rmcp::ServiceError;
 use rmcp::service::ClientInitializeError;
 use rmcp::transport::DynamicTransportError;
+pub use rowcall_core::tools::Fault;
 
 use crate::{MOST_MESSAGE_BYTES, http};
 
 /// rmcp makes this error up when it cannot resume the stream of a call that the server had accepted.
 const STREAM_LOST: &str = "Session expired (HTTP 404)";
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Fault {
-    /// The tool or the server answered with an error, which is for the model.
-    Tell(String),
-    /// Not carried out, because of a rate limit.
-    Throttled { reason: String, retry_after: Option<Duration> },
-    /// Passing, and certainly not carried out.
-    Retry(String),
-    /// It may have been carried out.
-    Unsure(String),
-    /// Not carried out, and no call will be until someone mends the key, the URL or the command.
-    Blocked(String),
-}
-
-impl Fault {
-    pub fn reason(&self) -> &str {
-        let (Self::Tell(reason)
-        | Self::Throttled { reason, .. }
-        | Self::Retry(reason)
-        | Self::Unsure(reason)
-        | Self::Blocked(reason)) = self;
-        reason
-    }
-
-    pub(crate) fn reword(mut self, words: impl FnOnce(&str) -> String) -> Self {
-        let (Self::Tell(reason)
-        | Self::Throttled { reason, .. }
-        | Self::Retry(reason)
-        | Self::Unsure(reason)
-        | Self::Blocked(reason)) = &mut self;
-        *reason = words(reason);
-        self
-    }
-}
 
 pub(crate) enum Failure {
     /// The connection is of no more use, and the request was not carried out: it can be sent on a new one.

@@ -54,7 +54,7 @@ impl Server {
 
     pub async fn tools(&self) -> Result<Vec<Tool>, String> {
         let listed = self.on_connection(|connection| async move { connection.tools().await }).await;
-        listed.map_err(|fault| self.named(&fault).reason().to_owned())
+        listed.map_err(|fault| self.named(&fault).into_reason())
     }
 
     /// Has no deadline. Dropping the future cancels the request, which the server may have carried out by then.

@@ -11,8 +11,9 @@ mod http;
 mod reach;
 mod redact;
 
-use std::{collections::BTreeMap, time::Duration};
+use std::collections::BTreeMap;
 
+pub use rowcall_core::tools::Fault;
 use rowcall_proto::v1::CustomTool;
 use serde_json::Value;
 
@@ -123,31 +124,4 @@ pub struct File {
     /// Safe as one part of a path, but not unique.
     pub name: String,
     pub bytes: Vec<u8>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Fault {
-    /// The call was answered with an error that the model can act on.
-    Tell(String),
-    Throttled {
-        reason: String,
-        retry_after: Option<Duration>,
-    },
-    /// Passing, and the call was certainly not carried out.
-    Retry(String),
-    /// Passing, and the call may have been carried out.
-    Unsure(String),
-    /// No call will work until the operator acts: a wrong key, a spent quota.
-    Blocked(String),
-}
-
-impl Fault {
-    fn reason_mut(&mut self) -> &mut String {
-        let (Self::Tell(reason)
-        | Self::Throttled { reason, .. }
-        | Self::Retry(reason)
-        | Self::Unsure(reason)
-        | Self::Blocked(reason)) = self;
-        reason
-    }
 }

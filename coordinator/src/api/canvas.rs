@@ -81,7 +81,7 @@ impl Api {
             tools::SAVE_DOCUMENT => {
                 self.edit(context, |source| add_document(source, &word("title"), &arguments)).await?
             }
-            "run_node_tool" => return self.run_node(context, node).await,
+            rowcall_core::tools::RUN_NODE => return self.run_node(context, node).await,
             _ => self.look(context, tool, &node).await?,
         };
         Ok(Done::Text(result.to_string()))

@@ -18,6 +18,7 @@ impl Api {
         let (offset, count) = (request.offset.clamp(0, run.rows), Page::size(request.limit));
         let mut db = self.shared.store.read().await?;
         let numbers = match request.only_failed {
+            true if offset >= run.progress.failed => Vec::new(),
             true => journal::failed_rows(&mut db, run.id, offset, count as usize).await?,
             false => (offset + 1..=run.rows.min(offset + count)).collect(),
         };

@@ -44,8 +44,13 @@ fn stored(record: (i64, i64, Vec<u8>, String, Vec<u8>, i64, i64, i64)) -> Result
     Ok(Stored { id, serial, fingerprint, dataset })
 }
 
+/// The `||` keeps Postgres from reading all of the space's, by a plan that it made while the table was small.
 pub async fn get(db: &mut Db, space: &str, id: i64) -> Result<Option<Stored>> {
-    select!(datasets_where!("space = $1 AND id = $2"), space, id).fetch_optional(db).await?.map(stored).transpose()
+    select!(datasets_where!("space || '' = $1 AND id = $2"), space, id)
+        .fetch_optional(db)
+        .await?
+        .map(stored)
+        .transpose()
 }
 
 /// One that a run is known to use, in whichever space.

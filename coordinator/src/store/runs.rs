@@ -116,8 +116,9 @@ async fn all(db: &mut Db, query: super::Query<'_>) -> Result<Vec<Stored>> {
     query.fetch_all(db).await?.into_iter().map(stored).collect()
 }
 
+/// Given the space too, Postgres may read all of its runs, by a plan that it made while the table was small.
 pub async fn get(db: &mut Db, space: &str, id: i64) -> Result<Option<Stored>> {
-    Ok(all(db, sql!(runs_where!("space = $1 AND id = $2"), space, id)).await?.pop())
+    Ok(all(db, sql!(runs_where!("id = $1"), id)).await?.pop().filter(|run| run.space == space))
 }
 
 /// A run that workers may hold jobs of, in whichever space.

@@ -1,6 +1,12 @@
 //! Spaces, their lock, and the requests that they have seen.
 
+use std::{
+    collections::HashMap,
+    sync::{Arc, Mutex, PoisonError},
+};
+
 use rowcall_proto::v1::Space;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use super::{Db, Error, Result, Store, Transaction};
 
@@ -9,14 +15,28 @@ pub struct Locked {
     pub db: Transaction,
     /// Above that of all earlier changes in the space.
     pub serial: i64,
+    _turn: Option<OwnedSemaphorePermit>,
+}
+
+/// By space: one caller holds its lock, and one waits for it in the store. The others wait here, and so leave the
+/// connections to other spaces and to the dispatcher.
+#[derive(Default)]
+pub struct Turns(Mutex<HashMap<String, Arc<Semaphore>>>);
+
+impl Turns {
+    fn of(&self, space: &str) -> Arc<Semaphore> {
+        let mut spaces = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        spaces.entry(space.to_owned()).or_insert_with(|| Semaphore::new(2).into()).clone()
+    }
 }
 
 pub async fn lock(store: &Store, space: &str) -> Result<Locked> {
+    let _turn = store.turns.of(space).acquire_owned().await.ok();
     let mut db = store.write().await?;
     let text = "UPDATE spaces SET last_serial = last_serial + 1 WHERE name = $1 RETURNING last_serial";
     // All rows are fetched, since SQLite cannot commit while a statement is unfinished.
     let serials: Vec<(i64,)> = select!(text, space).fetch_all(&mut *db).await?;
-    Ok(Locked { db, serial: serials.first().ok_or(Error::Missing("the space"))?.0 })
+    Ok(Locked { db, serial: serials.first().ok_or(Error::Missing("the space"))?.0, _turn })
 }
 
 impl Locked {

@@ -40,7 +40,7 @@ pub fn definitions() -> [(&'static str, &'static str, Value); 7] {
             of(json!({"from": {"type": "string"}, "to": {"type": "string"}}), &["from", "to"]),
         ),
         (
-            "run_node_tool",
+            rowcall_core::tools::RUN_NODE,
             "Runs a node, after those before it that have no result yet, and gives its outputs. To run a whole \
             workflow, run its end node. Its calls are paid for.",
             of(

@@ -83,7 +83,7 @@ impl Kit {
         if let Some(server) = self.tools.servers.get(&tool.source)
             && let Err(fault) = server.connect().await
         {
-            return Err(Ending { unconfirmed: false, ..tell(from_mcp(fault)).map_or_else(|ending| ending, blocked) });
+            return Err(Ending { unconfirmed: false, ..tell(fault).map_or_else(|ending| ending, blocked) });
         }
         let (mut told, files) = match tools::kind(&tool.source) {
             _ if tools::is_of_canvas(&tool.source) => {
@@ -131,7 +131,7 @@ impl Kit {
             let Value::Object(arguments) = arguments else {
                 return Err(Fault::Tell("the arguments are no object".into()));
             };
-            let output = server.call(&tool.original, arguments).await.map_err(from_mcp)?;
+            let output = server.call(&tool.original, arguments).await?;
             return Ok((
                 output.text,
                 output.files.into_iter().map(|it| File { name: it.name, bytes: it.bytes }).collect(),
@@ -272,16 +272,6 @@ fn tell(fault: Fault) -> Result<String, Ending> {
         Fault::Unsure(reason) => Ending { unconfirmed: true, ..Ending::new(Outcome::Retry, reason) },
         Fault::Blocked(reason) => blocked(reason),
     })
-}
-
-fn from_mcp(fault: rowcall_mcp::Fault) -> Fault {
-    match fault {
-        rowcall_mcp::Fault::Tell(error) => Fault::Tell(error),
-        rowcall_mcp::Fault::Throttled { reason, retry_after } => Fault::Throttled { reason, retry_after },
-        rowcall_mcp::Fault::Retry(reason) => Fault::Retry(reason),
-        rowcall_mcp::Fault::Unsure(reason) => Fault::Unsure(reason),
-        rowcall_mcp::Fault::Blocked(reason) => Fault::Blocked(reason),
-    }
 }
 
 /// Most tools keep within the limit by themselves, and say how to get the rest. Providers refuse an empty result.
