@@ -11,7 +11,14 @@ x-rowcall: &rowcall
   ulimits:
     nofile: 65536
   healthcheck:
-    test: [CMD, python3, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:9464/readyz')"]
+    # Not urllib, which would go through the proxy that Docker may name in every container's variables.
+    test:
+      - CMD
+      - python3
+      - -c
+      - >-
+        import http.client as h; c = h.HTTPConnection('127.0.0.1:9464'); c.request('GET', '/readyz');
+        assert c.getresponse().status == 200
     interval: 10s
     start_period: 1m
 
@@ -30,6 +37,8 @@ services:
       ROWCALL_DATABASE: postgres://rowcall:${POSTGRES_PASSWORD:?put one in .env}@postgres:5432/rowcall
       ROWCALL_FILE_STORE: /data/files
       ROWCALL_TOKEN: ${ROWCALL_TOKEN:?put one in .env}
+    env_file:
+      - { path: shared.env, required: false }
     ports: ["${ROWCALL_PUBLISH:-127.0.0.1:7070}:7070"]
     networks: [default, store]
     volumes: ["./rowcall.toml:/etc/rowcall/rowcall.toml:ro", "files:/data", /tmp]
@@ -42,11 +51,12 @@ services:
     # The coordinator's build makes it.
     pull_policy: never
     command: [worker]
-    scale: 2
+    scale: ${WORKERS:-2}
     environment:
       <<: *environment
       ROWCALL_COORDINATOR: http://coordinator:7070
     env_file:
+      - { path: shared.env, required: false }
       - { path: keys.env, required: false }
     volumes: ["./rowcall.toml:/etc/rowcall/rowcall.toml:ro", "home:/home/rowcall", /tmp]
     # A drain takes up to the longest call, which is 900 s by default, and 20 s more.

@@ -46,9 +46,9 @@ class ApiServer(Processes):
         self.wait_for("its certificate", (self.folder / "apiserver.key").exists)
         self.wait_for("kube-apiserver", lambda: self.call("/readyz")[0] == 200)
 
-    def call(self, path, body=None):
+    def call(self, path, body=None, method=None):
         headers = {"Authorization": f"Bearer {self.token}", "Content-Type": "application/json"}
-        request = urllib.request.Request(self.url + path, body and json.dumps(body).encode(), headers)
+        request = urllib.request.Request(self.url + path, body and json.dumps(body).encode(), headers, method=method)
         return fetch(request, ssl.create_default_context(cafile=self.certificate))
 
     def create(self, path, body):

@@ -5,12 +5,13 @@ import os
 import re
 import shutil
 import subprocess
+from dataclasses import replace
 
 import pytest
 from client import RUNS_PYTHON, Client
 from containers import Container, Engine
 from manual import shell_blocks
-from processes import ROOT, run
+from processes import ROOT, free_port, run
 
 PORTS = {"coordinator": [7070, 9464], "worker": [9464], "postgres": [5432], "redis": [6379]}
 CLEAN = {"PATH": os.environ["PATH"]}
@@ -38,10 +39,24 @@ def test_there_is_no_default_password(engine, variable):
     assert f"{variable} is missing a value" in done.stderr
 
 
+def read_services(folder):
+    return json.loads(run("docker-compose", "config", "--format=json", cwd=folder, env=CLEAN))["services"]
+
+
+def test_settings_need_no_edit_of_the_file(engine):
+    secrets = write_secrets(engine)
+    secrets.write_text(secrets.read_text() + "WORKERS=5\n")
+    secrets.with_name("shared.env").write_text("OTEL_SERVICE_NAME=batch\n")
+    services = read_services(secrets.parent)
+    assert services["worker"]["scale"] == 5
+    traced = [name for name, it in services.items() if "OTEL_SERVICE_NAME" in it.get("environment", {})]
+    assert traced == ["coordinator", "worker"]
+
+
 def test_the_services_run_a_job(engine):
     folder = write_secrets(engine).parent
     (folder / "keys.env").write_text(f"OPENAI_API_KEY=key\nOPENAI_BASE_URL={engine.start_provider(*RUNS_PYTHON)}\n")
-    services = json.loads(run("docker-compose", "config", "--format=json", cwd=folder, env=CLEAN))["services"]
+    services = read_services(folder)
     published = [(name, it["host_ip"], it["target"]) for name in services for it in services[name].get("ports", [])]
     assert published == [("coordinator", "127.0.0.1", 7070)]
     assert [name for name in services if "OPENAI_API_KEY" in services[name].get("environment", {})] == ["worker"]
@@ -57,7 +72,8 @@ def test_the_services_run_a_job(engine):
             started[name] = Container(own, service["image"], service["command"] or [], variables, mounts, PORTS[name])
             engine.start(started[name])
         if check := service.get("healthcheck"):
-            engine.wait_for(name, lambda it=started[name], test=check["test"]: engine.succeeds(it, test[1:]))
+            proxied = replace(started[name], variables=variables | {"http_proxy": f"http://127.0.0.1:{free_port()}"})
+            engine.wait_for(name, lambda it=proxied, test=check["test"]: engine.succeeds(it, test[1:]))
 
     token = services["coordinator"]["environment"]["ROWCALL_TOKEN"]
     Client(engine.folder, engine.url(started["coordinator"], 7070), token).check_python_job("openai/stand-in")

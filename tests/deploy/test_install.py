@@ -7,6 +7,8 @@ import pytest
 from api_server import ApiServer
 from chart import MONITORING, workloads
 
+CLAIMS = ["PersistentVolumeClaim/rowcall-files", "PersistentVolumeClaim/rowcall-postgres"]
+
 
 @pytest.fixture(scope="module")
 def server():
@@ -22,8 +24,6 @@ def try_pod(server, namespace, workload):
     """As the workload's controller would, since Pod Security refuses only pods."""
     pod = copy.deepcopy(workload["spec"]["template"])
     pod["metadata"]["name"] = workload["metadata"]["name"]
-    for claim in workload["spec"].get("volumeClaimTemplates", []):
-        pod["spec"]["volumes"].append({"name": claim["metadata"]["name"], "persistentVolumeClaim": {"claimName": "a"}})
     return server.call(f"/api/v1/namespaces/{namespace}/pods", pod)
 
 
@@ -54,9 +54,24 @@ def test_a_bare_install_keeps_its_secrets_and_restarts_only_what_changed(server)
 
     server.helm("bare", "uninstall", "rowcall")
     left = server.objects("bare")
-    assert set(left) == {"Secret/rowcall", "PersistentVolumeClaim/rowcall-files"}
-    assert "deletionTimestamp" not in left["PersistentVolumeClaim/rowcall-files"]["metadata"]
+    assert set(left) == {"Secret/rowcall", *CLAIMS}
+    assert [name for name in CLAIMS if "deletionTimestamp" in left[name]["metadata"]] == []
     assert server.deploy("bare", "rowcall")["Secret/rowcall"]["data"] == secrets
+
+
+def test_an_upgrade_grows_the_volumes(server):
+    server.add_restricted_namespace("grow")
+    storage = {"metadata": {"name": "disk"}, "provisioner": "disk.example/disk", "allowVolumeExpansion": True}
+    server.create("/apis/storage.k8s.io/v1/storageclasses", storage)
+    disk = {"storageClass": "disk"}
+    first = server.deploy("grow", "rowcall", files=disk, postgres=disk)
+    for claim in (first[name] for name in CLAIMS):
+        path = f"/api/v1/namespaces/grow/persistentvolumeclaims/{claim['metadata']['name']}/status"
+        assert server.call(path, claim | {"status": {"phase": "Bound"}}, "PUT")[0] == 200
+
+    grown = server.deploy("grow", "rowcall", files=disk | {"size": "30Gi"}, postgres=disk | {"size": "100Gi"})
+    assert [grown[name]["spec"]["resources"]["requests"]["storage"] for name in CLAIMS] == ["30Gi", "100Gi"]
+    assert [it["spec"] for it in workloads(grown)] == [it["spec"] for it in workloads(first)]
 
 
 def test_an_upgrade_to_every_option_and_back(server):

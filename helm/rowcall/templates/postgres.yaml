@@ -50,15 +50,21 @@ spec:
         - { name: socket, emptyDir: {} }
         - { name: tmp, emptyDir: {} }
         - { name: shm, emptyDir: { medium: Memory } }
-  volumeClaimTemplates:
-    - apiVersion: v1
-      kind: PersistentVolumeClaim
-      metadata: { name: data }
-      spec:
-        accessModes: [ReadWriteOnce]
-        {{- with $postgres.storageClass }}
-        storageClassName: {{ quote . }}
-        {{- end }}
-        resources:
-          requests: { storage: {{ $postgres.size }} }
+        - name: data
+          persistentVolumeClaim: { claimName: {{ include "rowcall.name" . }}-postgres }
+---
+{{- /* Not among the StatefulSet's claim templates, whose size an upgrade cannot change. */}}
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata:
+  {{- include "rowcall.metadata" $self | nindent 2 }}
+  annotations:
+    helm.sh/resource-policy: keep
+spec:
+  accessModes: [ReadWriteOnce]
+  {{- with $postgres.storageClass }}
+  storageClassName: {{ quote . }}
+  {{- end }}
+  resources:
+    requests: { storage: {{ $postgres.size }} }
 {{- end }}
