@@ -55,12 +55,14 @@ impl Bought {
         sources: &[runs::Stored],
     ) -> Result<Self> {
         let (mut sorter, mut sieve) = (Sorter::new(), Sieve::new(rows));
-        let mut read = 0;
+        let (theirs, mut read) = (Sieve::of_sources(&mut *store.read().await?, sources).await?, 0);
         while read < rows && !sources.is_empty() {
             let chunk = datasets::rows_after(&mut *store.read().await?, dataset, read, rows).await?;
             for (request, row, _) in requests(plan, chunk, &mut read) {
-                sieve.add(request as u32);
-                sorter.push(&key(request, source_first(NEW, row)), &[])?;
+                if theirs.as_ref().is_none_or(|theirs| theirs.may_have(request as u32)) {
+                    sieve.add(request as u32);
+                    sorter.push(&key(request, source_first(NEW, row)), &[])?;
+                }
             }
         }
         let mut measure = Measure::default();

@@ -68,12 +68,25 @@ impl Digest {
     }
 }
 
-/// Tells most of the requests that the new run does not make, so that they need not be read or sorted.
+/// Tells most of the requests that one side does not make, so that the other's need not be read or sorted.
 pub struct Sieve(Vec<u64>);
 
 impl Sieve {
     pub fn new(rows: i64) -> Self {
         Self(vec![0; (rows as usize).saturating_mul(SIEVE_BITS_PER_ROW).clamp(FEWEST_SIEVE_BITS, MOST_SIEVE_BITS) / 64])
+    }
+
+    /// Of all the requests that `sources` make, if each has one digest. That is the usual case after a sample.
+    pub async fn of_sources(db: &mut Db, sources: &[runs::Stored]) -> Result<Option<Self>> {
+        if sources.iter().any(|run| run.rows > BLOCK_ROWS) {
+            return Ok(None);
+        }
+        let mut sieve = Self::new(sources.iter().map(|run| run.rows).sum());
+        for run in sources {
+            let Some(data) = digests::get(db, run.id, 0).await? else { return Ok(None) };
+            Digest::stored(0, data).marks().for_each(|mark| sieve.add(mark));
+        }
+        Ok(Some(sieve))
     }
 
     fn place(&self, mark: u32) -> (usize, u64) {
