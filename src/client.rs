@@ -45,6 +45,7 @@ pub fn to_this_process(routes: Routes) -> Transport {
 }
 
 pub fn to_server(url: &str, tls_ca: Option<&Path>) -> Result<Transport> {
+    ensure!(!url.contains('@'), "a server's URL has no user or password: the key goes in ROWCALL_TOKEN");
     let shown = url.to_owned();
     let url = if url.contains("://") { url.to_owned() } else { format!("http://{url}") };
     ensure!(

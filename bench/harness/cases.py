@@ -89,6 +89,7 @@ def full_store(trial: Trial, rows: int) -> Timed:
         trial.time([*trial.client(source, trial.folder / "output.csv"), "--fresh"])
         source.unlink()
     yield "a small run", trial.run_new(1000, first=rows + 1)
+    yield "the next", trial.run_new(1000, first=rows + 1001)
     source, output = trial.write_input(1000), trial.folder / "output.csv"
     yield "with --fresh", trial.time([*trial.client(source, output), "--fresh"])
     check_answers(source, output)

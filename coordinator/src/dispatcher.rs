@@ -9,7 +9,7 @@ use std::{
 };
 
 use prost::Message;
-use rowcall_core::lease;
+use rowcall_core::{lease, tools};
 use rowcall_proto::{
     QUEUE_VERSION,
     internal::{Letter, News, Progress, Toolkit},
@@ -231,9 +231,10 @@ impl<'a> Dispatcher<'a> {
         self.survey_at = self.clock.now() + SURVEY_EVERY;
         let mut seen = self.schedule.survey(self.clock.now());
         if seen.fleet.workers_wanted == 0 && self.shared.folder.is_none() {
-            // Until one worker has said which tools there are, a run could be refused for want of them.
+            // Only a worker can say which tools there are, or that an MCP server is back. Runs are refused until then.
             let toolkit = fleet::get::<Toolkit>(&mut *self.shared.store.read().await?).await?;
-            seen.fleet.workers_wanted = toolkit.is_none().into();
+            let is_down = |source: &String| tools::mcp_server(source).is_some();
+            seen.fleet.workers_wanted = toolkit.is_none_or(|kit| kit.faults.keys().any(is_down)).into();
         }
         if self.fleet.as_ref() != Some(&seen.fleet) {
             let mut db = begin(self.shared, self.term).await?;

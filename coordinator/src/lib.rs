@@ -87,7 +87,9 @@ impl Shared {
     }
 
     async fn fleet(&self) -> Result<Fleet, Error> {
-        Ok(store::fleet::get(&mut *self.store.read().await?).await?.unwrap_or_default())
+        // No leader of this version has spoken yet, and that must not read as no demand.
+        let unknown = || Fleet { workers_wanted: 1, ..Fleet::default() };
+        Ok(store::fleet::get(&mut *self.store.read().await?).await?.unwrap_or_else(unknown))
     }
 
     /// Removes all that is hidden.

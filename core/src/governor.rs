@@ -90,7 +90,7 @@ impl Governor {
     }
 
     /// Whether calls are spaced out. Then a job is sent only when a worker can start it.
-    fn is_pacing(&self) -> bool {
+    pub fn is_pacing(&self) -> bool {
         self.pace.is_set() || self.refusals.is_braking() || self.quotas.is_low()
     }
 

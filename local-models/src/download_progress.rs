@@ -38,10 +38,12 @@ impl DownloadProgress {
     }
 
     fn print_line(&self, bytes: u64, total: u64) {
-        if self.bars.is_hidden() {
-            let percent = bytes * 100 / total;
+        let line = format!("Downloading {}: {}% of {}", self.label, bytes * 100 / total, HumanBytes(total));
+        if tracing::enabled!(tracing::Level::INFO) {
+            tracing::info!("{line}");
+        } else if self.bars.is_hidden() {
             // A closed standard error must not end the download.
-            let _ = writeln!(std::io::stderr(), "Downloading {}: {percent}% of {}", self.label, HumanBytes(total));
+            let _ = writeln!(std::io::stderr(), "{line}");
         }
     }
 }

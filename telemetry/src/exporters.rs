@@ -3,9 +3,10 @@
 use std::{env, error::Error, time::Duration};
 
 use opentelemetry::{KeyValue, global};
-use opentelemetry_otlp::{MetricExporter, SpanExporter};
+use opentelemetry_otlp::{MetricExporter, SpanExporter, WithTonicConfig};
 use opentelemetry_sdk::{Resource, metrics::SdkMeterProvider, trace::SdkTracerProvider};
 use prometheus::{Registry, TextEncoder};
+use tonic::transport::ClientTlsConfig;
 
 /// What a receiver that is away may add to a command's time.
 const LAST_EXPORT: Duration = Duration::from_secs(2);
@@ -19,6 +20,13 @@ pub struct Exporters {
 
 fn variable(name: &str) -> Option<String> {
     env::var(name).ok().filter(|value| !value.is_empty())
+}
+
+/// That of a signal, if it goes over gRPC. Left to itself, that exporter trusts no authority.
+fn grpc_tls(signal: &str) -> Option<ClientTlsConfig> {
+    let protocol =
+        variable(&format!("OTEL_EXPORTER_OTLP_{signal}_PROTOCOL")).or(variable("OTEL_EXPORTER_OTLP_PROTOCOL"));
+    (protocol? == "grpc").then(|| ClientTlsConfig::new().with_native_roots())
 }
 
 /// The standard would send to localhost unasked.
@@ -39,13 +47,19 @@ impl Exporters {
         let (has_traces, has_metrics, mut exporters) = (wants_otlp("TRACES"), wants_otlp("METRICS"), Self::default());
         let resource = resource(service);
         if has_traces {
-            let exporter = SpanExporter::builder().build()?;
+            let exporter = match grpc_tls("TRACES") {
+                Some(tls) => SpanExporter::builder().with_tonic().with_tls_config(tls).build()?,
+                None => SpanExporter::builder().build()?,
+            };
             let provider = SdkTracerProvider::builder().with_resource(resource.clone()).with_batch_exporter(exporter);
             global::set_tracer_provider(exporters.traces.insert(provider.build()).clone());
         }
         let mut provider = SdkMeterProvider::builder().with_resource(resource);
         if has_metrics {
-            provider = provider.with_periodic_exporter(MetricExporter::builder().build()?);
+            provider = provider.with_periodic_exporter(match grpc_tls("METRICS") {
+                Some(tls) => MetricExporter::builder().with_tonic().with_tls_config(tls).build()?,
+                None => MetricExporter::builder().build()?,
+            });
         }
         if has_prometheus {
             let reader = opentelemetry_prometheus::exporter().with_registry(exporters.registry.clone());

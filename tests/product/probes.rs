@@ -20,7 +20,7 @@ fn add_worker(cluster: &mut Cluster, project: &Project) -> u16 {
 }
 
 /// The sum of the series that start so.
-fn metric(port: u16, series: &str) -> Option<f64> {
+pub fn metric(port: u16, series: &str) -> Option<f64> {
     let text = http::get(port, "/metrics").text();
     let is_it = |line: &&str| line.strip_prefix(series).is_some_and(|rest| rest.starts_with([' ', '{']));
     text.lines().filter(is_it).map(|line| line.rsplit(' ').next().unwrap().parse::<f64>().unwrap()).reduce(|a, b| a + b)
@@ -91,6 +91,48 @@ fn rows_that_a_rate_or_a_budget_holds_back_ask_for_no_more_workers() {
     assert_eq!(command.wait(), 3);
     wait_for_demand(port, 0, 0);
     assert_eq!(metric(port, "rowcall_run_pauses_total{cause=\"budget\"}"), Some(1.0));
+}
+
+#[test]
+fn while_the_workers_are_full_the_demand_keeps_to_the_credits_and_grows_by_steps_under_a_rate() {
+    for (settings, budget, jobs, workers) in [("", 30, 30, 3), ("requests_per_minute = 6000", 900, 16, 2)] {
+        let (provider, _never_opened) = gated_echo(0);
+        let mut project = project(&provider, 1_000, &format!("concurrency = 1000\n{settings}"));
+        let port = free_port();
+        let server = Server::start(&project, &format!("serve --slots 10 --metrics-listen 127.0.0.1:{port}"));
+        server.adopt(&mut project);
+        project.json(&format!("run job.yaml --detach --budget {budget}"));
+        wait_for_demand(port, jobs, workers);
+    }
+}
+
+#[test]
+fn a_worker_is_wanted_while_an_mcp_server_is_down() {
+    let provider = Provider::echo();
+    let project = project(&provider, 0, "[mcp.gone]\ncommand = [\"false\"]");
+    let mut cluster = Cluster::on(Redis::start(), Postgres::start());
+    let port = add_coordinator(&mut cluster, &project);
+    add_worker(&mut cluster, &project);
+    eventually("the tools are known", || cluster.postgres.query("SELECT COUNT(*) FROM toolkit") == "1");
+    cluster.workers[0].terminate();
+    eventually("the worker has gone", || metric(port, "rowcall_workers") == Some(0.0));
+    assert_eq!(metric(port, "rowcall_workers_wanted"), Some(1.0));
+}
+
+#[test]
+fn a_fatal_error_is_logged_whatever_the_filter_and_quotes_no_password() {
+    let provider = Provider::echo();
+    let mut project = project(&provider, 0, "");
+    let away = format!("127.0.0.1:{}", free_port());
+    let coordinator =
+        format!("coordinator --redis redis://{away} --database postgres://u:hidden@{away}/x?sslpassword=hidden");
+    let worker = format!("worker --redis redis://{away} --coordinator http://u:hidden@{away}");
+    for line in [&coordinator, &worker] {
+        assert!(!project.run(line).exits(2).stderr.contains("hidden"));
+    }
+    project.set_env("ROWCALL_LOG", "off");
+    let entry: Value = serde_json::from_str(&project.run(&format!("{coordinator} --log-format json")).stderr).unwrap();
+    assert!(entry["message"].as_str().unwrap().contains("the store cannot be used"));
 }
 
 #[test]

@@ -8,7 +8,9 @@ use opentelemetry_proto::tonic::{
     trace::v1::Span,
 };
 use prost::Message;
-use rowcall_testkit::{ADMIN_KEY, Cluster, Collector, Project, Provider, Reply, eventually, free_port};
+use rowcall_testkit::{
+    ADMIN_KEY, Certificates, Cluster, Collector, Project, Provider, Reply, Server, eventually, free_port,
+};
 use serde_json::json;
 
 use crate::{RUN, project};
@@ -159,6 +161,20 @@ fn the_standard_variables_choose_grpc_and_name_the_service() {
     project.set_env("OTEL_SERVICE_NAME", "nightly-labels");
     project.run(RUN).exits(0);
     eventually("the viewer shows the trace", || collector.screen().contains("nightly-labels"));
+}
+
+#[test]
+fn grpc_over_tls_trusts_the_systems_authorities() {
+    let (provider, certificates, port) = (Provider::echo(), Certificates::generate(), free_port());
+    let (mut project, other) = (project(&provider, 1, ""), project(&provider, 0, ""));
+    // It is no receiver, but it counts the calls that get through to it.
+    let tls = format!("--tls-cert {} --tls-key {}", certificates.certificate().display(), certificates.key().display());
+    let server = Server::start(&other, &format!("serve {tls} --metrics-listen 127.0.0.1:{port}"));
+    project.set_env("OTEL_EXPORTER_OTLP_ENDPOINT", &format!("https://localhost:{}", server.port));
+    project.set_env("OTEL_EXPORTER_OTLP_PROTOCOL", "grpc");
+    project.set_env("SSL_CERT_FILE", certificates.ca().to_str().unwrap());
+    project.run(RUN).exits(0);
+    assert!(crate::probes::metric(port, "rowcall_api_duration_seconds_count") >= Some(2.0));
 }
 
 #[test]

@@ -40,6 +40,7 @@ impl Schedule<'_> {
         for run in self.runs.values_mut().filter(|run| run.is_due(accounts)) {
             run.forget_waits();
             run.unpark(now);
+            run.credits_left = purses.get(&run.space).map_or(0, |purse| purse.left_for(run.root));
             self.is_stirred |= purses.get(&run.space).is_some_and(|purse| run.start_rows(purse));
             run.backlog.wanted = if run.flow.is_some() { CALLING_JOBS } else { 0 };
         }
@@ -103,8 +104,12 @@ impl Schedule<'_> {
             let has_job = stations.iter().any(|&node| run.next_job(Line::Station(node)).is_some());
             run.note_wait(wait, model, has_job, is_crowded_out && !stations.is_empty(), now);
             if !is_served && !stations.is_empty() {
-                run.waits.pressing =
-                    format!("waiting for a worker: no worker can call provider `{provider}`, which this model needs");
+                run.waits.pressing = match self.fleet.is_empty() {
+                    true => "waiting for a worker: none is running".to_owned(),
+                    false => format!(
+                        "waiting for a worker: no worker can call provider `{provider}`, which this model needs"
+                    ),
+                };
             }
         }
     }

@@ -108,6 +108,10 @@ impl Fleet {
         Some(worker)
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.workers.is_empty()
+    }
+
     pub fn has(&self, id: i64) -> bool {
         self.workers.contains_key(&id)
     }

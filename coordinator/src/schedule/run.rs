@@ -56,6 +56,8 @@ pub struct Run {
     pub(super) last_turn: u64,
     pub(super) last_tool_turn: u64,
     pub(super) waits: Waits,
+    /// What its budget and its space's balance had left at the last pass, holds included.
+    pub(super) credits_left: i64,
     pub(super) traces: Traces,
     /// The workers that have handed a job back because they are too old for it.
     pub(super) too_new_for: Vec<i64>,
@@ -116,6 +118,7 @@ impl Run {
             last_turn: 0,
             last_tool_turn: 0,
             waits: Waits::default(),
+            credits_left: 0,
             traces: Traces::new(&stored),
             too_new_for: Vec::new(),
             held: 0,
