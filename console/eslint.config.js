@@ -17,5 +17,5 @@ export default defineConfig(
       ],
     },
   },
-  { files: ["tests/**/*.ts", "*.ts"], extends: [ts.configs.recommended] },
+  { files: ["tests/**/*.ts", "bench/*.ts", "*.ts"], extends: [ts.configs.recommended] },
 );
