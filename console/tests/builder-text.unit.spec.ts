@@ -1,7 +1,7 @@
 import { expect, test } from "@playwright/test";
 import { merge } from "../src/builder/model/merge";
 import { readFile } from "../src/builder/model/outline";
-import { renamed } from "../src/builder/model/references";
+import { renamed, withKeyRenamed } from "../src/builder/model/references";
 import { edit, fragment, parse, set, type Path } from "../src/builder/model/yaml";
 import { ODD_TEXTS } from "./builder-page";
 
@@ -60,6 +60,28 @@ test("a new name reaches references, and nothing that only looks like one", () =
   ] as const;
   for (const [language, text, wanted] of cases) expect(renamed(text, language, "A", "새 A", true)).toBe(wanted);
   expect(renamed("{{A}} {{A.x}}", "template", "A", "B", false)).toBe("{{A}} {{B.x}}");
+});
+
+test("a new key reaches references under its owner, and no others", () => {
+  const cases = [
+    [
+      "template",
+      String.raw`A.n {{ A.n }} {{A.n[0].n}} {{A["n"]}} {{A.no}} {{B.A.n}} \{{A.n}}`,
+      String.raw`A.n {{ A.새 키 }} {{A.새 키[0].n}} {{A.새 키}} {{A.no}} {{B.A.n}} \{{A.n}}`,
+    ],
+    [
+      "cel",
+      '`A`.n.size() > B.A.n && "A.n" in A.n && A.n()',
+      '`A`["새 키"].size() > B.A.n && "A.n" in A["새 키"] && A.n()',
+    ],
+    [
+      "javascript",
+      "[...A.n, A?.n, nodes['A'].n, f().A.n, `${A.n}`] // A.n",
+      '[...A["새 키"], A?.["새 키"], nodes[\'A\']["새 키"], f().A.n, `${A["새 키"]}`] // A.n',
+    ],
+  ] as const;
+  for (const [language, text, wanted] of cases)
+    expect(withKeyRenamed(text, language, ["A"], "n", "새 키")).toBe(wanted);
 });
 
 test("two edits are merged by setting, and a clash is named", () => {

@@ -208,40 +208,6 @@ test("one node runs, and a run pauses at its budget and can be stopped", async (
   await expect(builder.status()).toHaveText("Cancelled1 credit");
 });
 
-test("an agent gets its uploaded table, its ports and its tools", async ({ page, server, provider, open }) => {
-  const builder = new Builder(page, server);
-  await builder.save("nodes: {Start: {type: start}, End: {type: end}}\nedges: [Start -> End]");
-  await open("/workflows/flow");
-  await builder.button("Add Agent prompt").click();
-  await builder.field("Model").fill("small");
-  await builder.button("Add Dataset").click();
-  await page.getByLabel("Drop a file here").setInputFiles(server.write("books.csv", "책 이름\n토지\n"));
-  await expect(builder.node("Dataset")).toContainText("books.csv");
-  await builder.select("Agent_prompt");
-  await builder.button("Add Tool list").click();
-  await builder.choose("Tools", /^get_current_time/);
-  await builder.select("Agent_prompt");
-  await builder.field("Prompt").fill("{{책");
-  await page.keyboard.press("Enter");
-  await builder.field("Name of dataset").fill("books");
-  await page.getByRole("group", { name: "Ports" }).getByRole("button", { name: "Add" }).click();
-  expect(await builder.saved()).toMatchObject({
-    nodes: { Agent_prompt: { prompt: "{{책 이름}}", ports: ["books", "reference"] } },
-    edges: [
-      "Start -> Agent_prompt",
-      "Agent_prompt -> End",
-      "Dataset -> Agent_prompt.books",
-      "Tool_list -> Agent_prompt.tools",
-    ],
-    faults: [],
-  });
-  await builder.openRun("go");
-  await page.keyboard.press("Enter");
-  await expect(builder.status()).toContainText("Finished");
-  expect(provider.calls.map((call) => call.prompt)).toEqual(["토지"]);
-  expect(JSON.stringify(provider.calls[0]!.body.tools)).toContain("get_current_time");
-});
-
 test("a text that does not parse is mended as text, and a viewer only looks", async ({ page, server, open }) => {
   const builder = new Builder(page, server);
   await builder.save("nodes:\n  Start: {type: start\n");

@@ -1,4 +1,5 @@
-import { readFileSync } from "node:fs";
+import { mkdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import type { Page } from "@playwright/test";
 import { expect, expectAccessible, test } from "./support/fixtures";
 import { PNG } from "./support/provider";
@@ -132,14 +133,18 @@ test("a refused file is read again with options, and a lost reply starts no seco
   expect(complaints.splice(0)).toEqual([expect.stringContaining("ERR_FAILED")]);
 });
 
-test("dropped images reach the model", async ({ page, open, provider }) => {
+test("the images of a dropped folder reach the model", async ({ page, open, server, provider }) => {
+  const folder = join(server.folder, "photos");
+  mkdirSync(join(folder, "봄"), { recursive: true });
+  for (const name of ["봄/dot.png", ".DS_Store", "notes.hwp"])
+    server.write(`photos/${name}`, Buffer.from(PNG, "base64"));
   await open("/new");
-  await drop(
-    page,
-    file("dot.png", Buffer.from(PNG, "base64"), "image/png"),
-    file(".DS_Store", "x"),
-    file("notes.hwp", "x"),
-  );
+  const { x, y } = (await page.getByText("Drop a file here").boundingBox())!;
+  const browser = await page.context().newCDPSession(page);
+  const data = { items: [], files: [folder], dragOperationsMask: 1 };
+  for (const type of ["dragEnter", "dragOver", "drop"] as const)
+    await browser.send("Input.dispatchDragEvent", { type, x, y, data });
+  await expect(page.getByRole("cell", { name: "봄/dot.png", exact: true })).toBeVisible();
   await expect(page.getByText(/Left out .* files?/)).toBeVisible();
   await ask(page, "Describe {{file}}");
   await button(page, "Start the run").click();
@@ -213,6 +218,7 @@ edges: [start -> ask, ask -> end]`;
   await open(`/new?workflow=${encodeURIComponent("도시 소개")}`);
   await drop(page, file("cities.csv", "id,city\n1,Seoul\n2,Lima\n"));
   await expect(field(page, "city")).toHaveAttribute("placeholder", "From the column of this name");
+  await expect(field(page, "Budget")).toHaveAttribute("placeholder", "The workflow's, if any");
   await field(page, "tone").fill("briefly");
   await button(page, "Start the run").click();
   await expect(gridRow(page, 2)).toContainText("Re: Lima briefly");

@@ -3,6 +3,7 @@ import { expect, test } from "@playwright/test";
 import { complete, completions } from "../src/parts/completion";
 import { formatCredits, parseCredits } from "../src/parts/format";
 import { historyOf, recentPace } from "../src/runs/history";
+import { reasonIn } from "../src/runs/reasons";
 import { afterScroll, barFor, barRange } from "../src/runs/scroll";
 
 test("credits stay exact past the precision of a float", () => {
@@ -16,6 +17,16 @@ test("a doubtful amount is no amount", () => {
   for (const text of ["", ".", "1,5", "0,500", "-1", "1e3", "0.0000001", "1000000000001", "10원"]) {
     expect(parseCredits(text), text).toBeUndefined();
   }
+});
+
+test("a reason is Korean around what others said, and an unknown one stays as it came", () => {
+  const reason =
+    "using `b` while `a` is down (HTTP 503 (busy)), and waiting for the provider's rate limit: $& {1} (tool `t`)";
+  expect(reasonIn("ko", reason)).toBe(
+    "`a` 장애로 `b` 사용 중(HTTP 503 (busy)), 제공자의 속도 제한으로 대기 중: $& {1} (도구 `t`)",
+  );
+  expect(reasonIn("en", reason)).toBe(reason);
+  expect(reasonIn("ko", "waiting for rain")).toBe("waiting for rain");
 });
 
 test("every stage of typing a Korean name offers it", () => {

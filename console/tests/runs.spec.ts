@@ -39,6 +39,7 @@ test("a run pauses at its budget, is topped up, and has its failed rows retried"
   await button(page, "More actions").click();
   await page.getByRole("menuitem", { name: "Copy to a new run" }).click();
   await expect(field(page, "Prompt")).toHaveValue("{{text}}");
+  await expect(field(page, "Budget")).toHaveValue("10.000001");
   await expect(figure(page, "Already answered")).toHaveText("Already answered10");
   expect(provider.calls).toHaveLength(11);
 });

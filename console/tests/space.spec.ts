@@ -28,17 +28,33 @@ test("signing in by keyboard, in Korean and in the dark, until the key is revoke
   }
   await page.reload();
   await expect(page.getByText("예산이 부족해 멈췄습니다")).toBeVisible();
+  await expect(
+    page.getByText("예산 1 크레딧 중 0 크레딧이 남았고, 다음 호출에는 최대 1 크레딧이 듭니다"),
+  ).toBeVisible();
   await expect(page.locator("html[lang=ko]")).toHaveAttribute("data-mantine-color-scheme", "dark");
   await expect(gridRow(page, 1)).toContainText("성공");
   await expectAccessible(page);
 
   await page.getByRole("link", { name: "스페이스" }).click();
-  await expect(page.getByRole("tab")).toHaveText(["크레딧", "데이터셋", "프리셋", "벡터 스토어", "모델·워커"]);
+  await expect(page.getByRole("tab")).toHaveText(["크레딧", "데이터셋", "프리셋", "벡터 저장소", "모델·워커"]);
   await expect(page.getByRole("row", { name: "small" }).getByRole("cell")).toHaveText(["small", "1", "1"]);
   await expect(button(page, "잔액 변경")).toBeHidden();
   await server.api.spaces.revokeKey({ keyId: key!.id });
   await page.getByRole("tab", { name: "프리셋" }).click();
   await expect(page.getByText("알 수 없거나 폐기된 키입니다.")).toBeVisible();
+});
+
+test("signing out signs out the other tabs that stayed signed in", async ({ page, context, server }) => {
+  await page.goto(server.url);
+  await page.getByLabel("Stay signed in").check();
+  await page.getByLabel("API key").fill(server.key);
+  await page.keyboard.press("Enter");
+  await expect(page.getByText("No runs yet")).toBeVisible();
+  const other = await context.newPage();
+  await other.goto(server.url);
+  await other.getByRole("banner").getByRole("button").last().click();
+  await other.getByRole("menuitem", { name: "Sign out" }).click();
+  await expect(page.getByLabel("API key")).toBeVisible();
 });
 
 test("an administrator makes a space, grants it credits, and makes and revokes its key", async ({

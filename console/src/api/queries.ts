@@ -20,6 +20,22 @@ export const datasetsQuery = query(
   async () => (await api.datasets.listDatasets({ pageSize: 1000 })).datasets,
 );
 
+const FIRST_ROWS = 4;
+
+async function firstRows(datasetId: string): Promise<string[][]> {
+  const stop = new AbortController();
+  for await (const { rows } of api.datasets.exportDataset({ datasetId }, { signal: stop.signal })) {
+    if (rows.length === 0) continue;
+    stop.abort();
+    return rows.slice(0, FIRST_ROWS).map(({ cells }) => cells.map((cell) => cell.slice(0, 300)));
+  }
+  return [];
+}
+
+export function firstRowsQuery(id: string) {
+  return queryOptions({ queryKey: ["preview", id], queryFn: () => firstRows(id), staleTime: Infinity });
+}
+
 /** Whether the key has this role or a higher one. */
 export function useRole(least: Role): boolean {
   return (useQuery(callerQuery).data?.role ?? Role.UNSPECIFIED) >= least;

@@ -29,6 +29,11 @@ export function signOut(wasRefused = false): void {
   useSession.setState({ key: "", space: "", wasRefused });
 }
 
+// Whoever signs out on a shared computer must not stay signed in in the other tabs.
+addEventListener("storage", ({ key, oldValue, newValue }) => {
+  if (key === KEY && newValue === null && oldValue === useSession.getState().key) signOut();
+});
+
 export function switchSpace(space: string): void {
   sessionStorage.setItem(SPACE, space);
   useSession.setState({ space });

@@ -1,7 +1,7 @@
 /** The workflow's text itself, with its faults beside their lines. */
 import { UnstyledButton } from "@mantine/core";
 import { useEffect, useRef, type ReactNode } from "react";
-import { replace, useEditor, useEditorState } from "./editor";
+import { replace, useEditor, useEditorState, useFaults } from "./editor";
 import { useBuilder } from "./messages";
 import { Ticked } from "./small";
 
@@ -11,6 +11,8 @@ export function TextView(): ReactNode {
   const [t, editor] = [useBuilder(), useEditor()];
   const text = useEditorState((state) => state.content.text);
   const faults = useEditorState((state) => state.faults);
+  // After the server's come those that only the console knows, which have no line.
+  const listed = useFaults();
   const spot = useEditorState((state) => state.spot);
   const canEdit = useEditorState((state) => state.canEdit);
   const [area, gutter] = [useRef<HTMLTextAreaElement>(null), useRef<HTMLDivElement>(null)];
@@ -48,11 +50,11 @@ export function TextView(): ReactNode {
           onScroll={(event) => gutter.current!.scrollTo(0, event.currentTarget.scrollTop)}
         />
       </div>
-      {faults.length > 0 && (
-        <section className="text-faults" aria-label={t.faults(faults.length)}>
-          {faults.map(({ line, message }, index) => (
+      {listed.length > 0 && (
+        <section className="text-faults" aria-label={t.faults(listed.length)}>
+          {listed.map(({ node, line, message }, index) => (
             <UnstyledButton key={index} onClick={() => editor.setState({ spot: { line } })}>
-              <b>{t.line(line)}</b> <Ticked>{message}</Ticked>
+              <b>{index < faults.length ? t.line(line) : node}</b> <Ticked>{message}</Ticked>
             </UnstyledButton>
           ))}
         </section>

@@ -88,7 +88,7 @@ function Rows({ workflows }: { workflows: Workflow[] }): ReactNode {
         />
       )}
       <Table.ScrollContainer minWidth={640} type="native">
-        <Table highlightOnHover horizontalSpacing="md">
+        <Table className="list-table" highlightOnHover horizontalSpacing="md">
           <Table.Thead>
             <Table.Tr>
               {[common.name, t.latestVersion, t.visibility, t.publishedAt].map((title) => (

@@ -8,6 +8,7 @@ import type { NodeType } from "./model/catalog";
 import * as edits from "./model/edits";
 import { arrange, freePlace, heightOf, rightOf, type Positions } from "./model/layout";
 import { readOutline, type Link, type Point } from "./model/outline";
+import { renameNode } from "./model/renames";
 import { attach, freeName, takenNames } from "./model/wiring";
 import { edit, type Mapping } from "./model/yaml";
 import { typeTitle } from "./wording";
@@ -56,7 +57,7 @@ export function rename(editor: Editor, old: string, name: string): void {
   const { outline, content, selected } = editor.getState();
   const swap = (node: string): string => (node === old ? name : node);
   const files = Object.fromEntries(Object.entries(content.files).map(([node, id]) => [swap(node), id]));
-  change(editor, (tree) => edits.renameNode(tree, outline, old, name), { files, selected: selected.map(swap) });
+  change(editor, (tree) => renameNode(tree, outline, old, name), { files, selected: selected.map(swap) });
 }
 
 export function duplicate(editor: Editor, original: string): void {

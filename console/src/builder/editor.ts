@@ -7,8 +7,8 @@ import { useSession } from "../api/session";
 import { useBuilder } from "./messages";
 import type { Catalog } from "./model/catalog";
 import { positionsOf, type Positions } from "./model/layout";
-import { readOutline, type Outline } from "./model/outline";
-import { asText, edit, json, set, type Path } from "./model/yaml";
+import { readFile, readOutline, type Outline } from "./model/outline";
+import { asMapping, asText, edit, json, set, type Path } from "./model/yaml";
 
 const MOST_UNDOS = 200;
 /** Changes to one thing that follow each other this closely are undone together. */
@@ -99,9 +99,18 @@ interface Options {
   selected?: string[];
 }
 
+/** An upload stands for the `file` that its node named then, and not for another that is typed in its place. */
+function filesStillNamed({ content, outline }: EditorState, text: string): Content["files"] {
+  const isNamed = ([node]: [string, string]): boolean => {
+    const [before, now] = [outline.nodes.get(node)?.settings, asMapping(readFile(text)?.nodes)[node]];
+    return !before || !now || before.file === asMapping(now).file;
+  };
+  return Object.fromEntries(Object.entries(content.files).filter(isNamed));
+}
+
 export function replace(editor: Editor, text: string, { burst, files, selected }: Options = {}): void {
   const { content, past, lastChange } = editor.getState();
-  const next = { text, files: files ?? content.files };
+  const next = { text, files: files ?? filesStillNamed(editor.getState(), text) };
   if (isSame(next, content)) return;
   const goesOn = burst && lastChange?.burst === burst && Date.now() - lastChange.time < BURST_MS;
   const history = { past: goesOn ? past : [...past, content].slice(-MOST_UNDOS), future: [] };

@@ -63,7 +63,7 @@ export function Launch(): ReactNode {
       <Divider />
       <CreditsInput
         label={common.budget}
-        placeholder={common.noLimit}
+        placeholder={draft.kind === "workflow" ? t.workflowBudget : common.noLimit}
         description={t.budgetHint}
         value={draft.budget}
         onChange={(budget) => useDraft.setState({ budget })}

@@ -5,9 +5,9 @@ import { IconAlertTriangle } from "@tabler/icons-react";
 import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { ToolsSchema, type Dataset, type PromptSpec } from "../api/client";
+import { firstRowsQuery } from "../api/queries";
 import { changeSpec, hasTools, isNamed } from "./draft";
 import { useNewRun } from "./messages";
-import { firstRowsQuery } from "./Preview";
 
 const FILE = /^data:(image|application)\/|\.(png|jpe?g|gif|webp|pdf)$/i;
 

@@ -1,29 +1,15 @@
 /** A dataset's first rows, by which a misread file is plain to see. */
 import { Text } from "@mantine/core";
-import { queryOptions, useQuery } from "@tanstack/react-query";
+import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
-import { api, type Dataset } from "../api/client";
+import type { Dataset } from "../api/client";
+import { firstRowsQuery } from "../api/queries";
 import { formatCount } from "../parts/format";
 import { ListTable } from "../parts/ListTable";
 import { Loaded } from "../parts/states";
 import { useNewRun } from "./messages";
 
-const ROWS = 4;
 const MOST_COLUMNS = 50;
-
-async function firstRows(datasetId: string): Promise<string[][]> {
-  const stop = new AbortController();
-  for await (const { rows } of api.datasets.exportDataset({ datasetId }, { signal: stop.signal })) {
-    if (rows.length === 0) continue;
-    stop.abort();
-    return rows.slice(0, ROWS).map(({ cells }) => cells.map((cell) => cell.slice(0, 300)));
-  }
-  return [];
-}
-
-export function firstRowsQuery(id: string) {
-  return queryOptions({ queryKey: ["preview", id], queryFn: () => firstRows(id), staleTime: Infinity });
-}
 
 export function Preview({ dataset: { id, columns } }: { dataset: Dataset }): ReactNode {
   const t = useNewRun();

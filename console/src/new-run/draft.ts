@@ -9,6 +9,7 @@ import {
   type PromptSpec,
   type SubmitRunRequest,
 } from "../api/client";
+import { formatCredits } from "../parts/format";
 
 export interface Draft {
   kind: "prompt" | "workflow";
@@ -53,14 +54,14 @@ export function changeSpec(change: Partial<PromptSpec>): void {
 }
 
 /** A run tells only the names of its own custom tools, which are then those that the space has saved. */
-export function startFrom(spec: PromptSpec, dataset: Dataset | undefined): void {
+export function startFrom(spec: PromptSpec, dataset: Dataset | undefined, budget: bigint | undefined): void {
   clearDraft();
   const tools = spec.tools && {
     ...spec.tools,
     names: [...spec.tools.names, ...spec.tools.custom.map(({ name }) => name)],
     custom: [],
   };
-  useDraft.setState({ spec: { ...spec, tools }, dataset });
+  useDraft.setState({ spec: { ...spec, tools }, dataset, budget: budget === undefined ? "" : formatCredits(budget) });
 }
 
 export function hasTools({ tools }: PromptSpec): boolean {

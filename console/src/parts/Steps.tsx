@@ -5,6 +5,7 @@ import type { ReactNode } from "react";
 import type { Step } from "../api/client";
 import { useLanguage } from "../language";
 import { formatCount, formatCredits, formatDuration } from "./format";
+import { isDataset, NestedRunLink } from "./MadeDataset";
 import { Markdown } from "./Markdown";
 import { useCommon } from "./messages";
 import { SavedFiles } from "./SavedFiles";
@@ -35,6 +36,8 @@ function StepBody({ step }: { step: Step }): ReactNode {
     step.durationMicroseconds > 0n && formatDuration(Number(step.durationMicroseconds) / 1e6, language),
     step.chargedMicrocredits > 0n && t.credits(formatCredits(step.chargedMicrocredits)),
   ].filter(Boolean);
+  const outputs = step.nodeEnd?.outputs;
+  const made = outputs?.startsWith('{"dataset":') && (JSON.parse(outputs) as { dataset: unknown }).dataset;
   const Body = step.toolResult ? Verbatim : Markdown;
   return (
     <Stack gap={6}>
@@ -49,6 +52,7 @@ function StepBody({ step }: { step: Step }): ReactNode {
         </div>
       ))}
       {step.nodeEnd?.outputs && <Verbatim>{step.nodeEnd.outputs}</Verbatim>}
+      {isDataset(made) && <NestedRunLink run={made.run} />}
       <Fault>{step.failure || step.nodeEnd?.failure}</Fault>
       <SavedFiles files={step.toolResult?.files ?? []} />
     </Stack>

@@ -1,5 +1,6 @@
 /** What a member can do to a run in its present state. */
 import { ActionIcon, Button, Menu, Text } from "@mantine/core";
+import { notifications } from "@mantine/notifications";
 import { IconCoins, IconDots, IconPlayerPause, IconPlayerPlay, IconRefresh } from "@tabler/icons-react";
 import { useMutation } from "@tanstack/react-query";
 import { useState, type ReactNode } from "react";
@@ -8,7 +9,7 @@ import { queryClient } from "../api/cache";
 import { api, PauseCause, RunState, type PromptSpec, type Run } from "../api/client";
 import { datasetsQuery } from "../api/queries";
 import { isActive, showRun } from "../api/runs";
-import { startFrom } from "../new-run/draft";
+import { hasTools, startFrom } from "../new-run/draft";
 import { confirm } from "../parts/confirm";
 import { CreditsInput } from "../parts/CreditsInput";
 import { formatCredits, parseCredits } from "../parts/format";
@@ -53,10 +54,11 @@ export function Controls({ run, spec }: { run: Run; spec: PromptSpec | undefined
   const copy = useMutation({
     mutationFn: async (spec: PromptSpec) => {
       const datasets = await queryClient.fetchQuery(datasetsQuery);
-      startFrom(
-        spec,
-        datasets.find(({ id }) => id === run.datasetId),
-      );
+      const dataset = datasets.find(({ id }) => id === run.datasetId);
+      startFrom(spec, dataset, run.budgetMicrocredits);
+      const lacks = [run.datasetId && !dataset && t.copyLacksData, hasTools(spec) && t.copyLacksReferences];
+      const message = lacks.filter(Boolean).join(" ");
+      if (message) notifications.show({ color: "orange", message, autoClose: 15_000 });
       await navigate("/new");
     },
   });

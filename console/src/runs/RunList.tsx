@@ -13,6 +13,7 @@ import { ListTable, type Column } from "../parts/ListTable";
 import { Page } from "../parts/Page";
 import { Empty, Failure, Loaded } from "../parts/states";
 import { useRuns } from "./messages";
+import { reasonIn } from "./reasons";
 import { RunBar, runTitle, StateBadge } from "./status";
 
 const PAGE_SIZE = 30;
@@ -60,7 +61,7 @@ export default function RunList(): ReactNode {
       cell: (run) => (
         <>
           <StateBadge run={run} />
-          {run.reason && <Note>{run.reason}</Note>}
+          {run.reason && <Note>{reasonIn(language, run.reason)}</Note>}
         </>
       ),
     },

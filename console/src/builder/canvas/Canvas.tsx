@@ -66,12 +66,17 @@ export function Canvas(): ReactNode {
   /** An edge that was let go on a handle that refuses it, or on a node itself. */
   function onConnectEnd(event: MouseEvent | TouchEvent, { isValid, fromHandle, toHandle }: FinalConnectionState): void {
     if (isValid || !fromHandle) return;
-    const { nodes } = editor.getState().outline;
+    const { outline } = editor.getState();
     const under = event.target instanceof Element ? event.target.closest<HTMLElement>(".react-flow__node") : null;
     const [source, target] = fromHandle.type === "source" ? [fromHandle, toHandle] : [toHandle, fromHandle];
-    const [from, to] = [source, target].map((end) => nodes.get(end?.nodeId ?? under?.dataset.id ?? ""));
+    const [from, to] = [source, target].map((end) => outline.nodes.get(end?.nodeId ?? under?.dataset.id ?? ""));
     if (!from || !to || from === to || (source?.type !== "source" && from.handles.length > 0)) return;
-    const usual = usualLink(from, source?.type === "source" && source.id !== ONLY_HANDLE ? source.id! : "", to);
+    const usual = usualLink(
+      outline,
+      from,
+      source?.type === "source" && source.id !== ONLY_HANDLE ? source.id! : "",
+      to,
+    );
     const link = target?.type === "target" ? { ...usual, port: target.id! } : usual;
     const refused = refusal(link);
     if (!refused) return connect(editor, link);

@@ -9,19 +9,28 @@ import { formatCount } from "../../parts/format";
 import { useCommon } from "../../parts/messages";
 import { change, useEditor, useEditorState } from "../editor";
 
-import { isDatasetPort } from "../model/outline";
+import { isDatasetPort, type FlowNode, type Outline } from "../model/outline";
 import { asList, asMapping, asText, set, type Path } from "../model/yaml";
 import { labelled, nodeOf, useWrite, type FieldProps } from "./widget";
 
+/** The node that is wired to the primary port of `name`, and its dataset if that is a stored one. */
+export function primaryOf(
+  { nodes, edges }: Outline,
+  files: Record<string, string>,
+  name: string,
+): { source?: FlowNode; id?: unknown } {
+  const primary = nodes.get(name)?.ports.find(isDatasetPort)?.name;
+  const source = nodes.get(edges.find((edge) => edge.to === name && edge.port === primary)?.from ?? "");
+  return { source, id: source?.settings.file ? files[source.name] : source?.settings.dataset };
+}
+
 /** Of the dataset that is wired to the primary port of the node at `path`, as far as they are known. */
 export function useColumns(path: Path): string[] {
-  const { nodes, edges } = useEditorState((state) => state.outline);
+  const outline = useEditorState((state) => state.outline);
   const files = useEditorState((state) => state.content.files);
-  const primary = nodes.get(nodeOf(path))?.ports.find(isDatasetPort)?.name;
-  const source = nodes.get(edges.find((edge) => edge.to === nodeOf(path) && edge.port === primary)?.from ?? "");
+  const { source, id } = primaryOf(outline, files, nodeOf(path));
   const datasets = useQuery({ ...datasetsQuery, enabled: source !== undefined }).data;
   if (!source) return [];
-  const id = source.settings.file ? files[source.name] : source.settings.dataset;
   const written = asList(source.settings.rows).flatMap((row) => Object.keys(asMapping(row)));
   return [...(datasets?.find((dataset) => dataset.id === id)?.columns ?? written), "dataset"];
 }

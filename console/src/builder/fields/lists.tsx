@@ -7,6 +7,7 @@ import { changeGraph } from "../actions";
 import { change, useEditor, useEditorState } from "../editor";
 import { useBuilder } from "../messages";
 import { renamePart } from "../model/edits";
+import type { Outline } from "../model/outline";
 import { freeName } from "../model/wiring";
 import { append, asList, asMapping, asText, inline, renameKey, set, swap, tidy } from "../model/yaml";
 import { IconButton } from "../small";
@@ -48,18 +49,21 @@ interface EntriesProps extends FieldProps {
   below?: (field: FieldProps) => ReactNode;
   /** What else changes with a key. Only one of the names is given for a key that is added or removed. */
   follow?: (tree: Document, old?: string, name?: string) => void;
+  /** Makes what refers to a renamed key follow it. */
+  carry?: (tree: Document, outline: Outline, old: string, name: string) => void;
 }
 
-export function Entries({ blank, beside, below, follow, ...field }: EntriesProps): ReactNode {
+export function Entries({ blank, beside, below, follow, carry, ...field }: EntriesProps): ReactNode {
   const t = useBuilder();
   const [editor, entries] = [useEditor(), Object.entries(asMapping(field.value))];
   const keys = entries.map(([key]) => key);
   function changeKey(old?: string, name?: string): void {
     change(editor, (tree) => {
+      follow?.(tree, old, name);
+      if (old !== undefined && name !== undefined) carry?.(tree, editor.getState().outline, old, name);
       if (old === undefined) set(tree, [...field.path, name!], blank[1]);
       else if (name !== undefined) renameKey(tree, [...field.path, old], name);
       else set(tree, keys.length > 1 || field.isKept ? [...field.path, old] : field.path, undefined);
-      follow?.(tree, old, name);
     });
   }
   return (

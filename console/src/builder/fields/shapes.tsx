@@ -7,6 +7,7 @@ import { toolsQuery } from "../../api/queries";
 import { useEditorState } from "../editor";
 import { useBuilder } from "../messages";
 import type { Schema } from "../model/catalog";
+import { followField, followSetKey, followStateKey } from "../model/renames";
 import { asList, asMapping, asText, inline, isMapping, set } from "../model/yaml";
 import { Ticked } from "../small";
 import { Expression, Template, Yaml } from "./code";
@@ -72,6 +73,7 @@ export function StartInput(field: FieldProps): ReactNode {
           {...bare(inside(field, "form"))}
           isKept
           blank={["field", "string"]}
+          carry={(tree, outline, ...names) => followField(tree, outline, nodeOf(field.path), ...names)}
           beside={(entry) => <ValueType {...entry} />}
         />
       ) : (
@@ -184,6 +186,7 @@ export function AnswerSchema(field: FieldProps): ReactNode {
           isKept
           blank={["field", { type: "string" }]}
           follow={follow}
+          carry={(tree, outline, ...names) => followField(tree, outline, nodeOf(field.path), ...names)}
           beside={(entry) => <Choice {...inside(entry, "type")} schema={{ enum: JSON_TYPES }} />}
         />
       )}
@@ -192,7 +195,12 @@ export function AnswerSchema(field: FieldProps): ReactNode {
 }
 
 export const Scripts = (field: FieldProps): ReactNode => (
-  <Entries {...field} blank={["key", "input"]} below={(entry) => <Expression {...entry} language="javascript" />} />
+  <Entries
+    {...field}
+    blank={["key", "input"]}
+    carry={(tree, outline, ...names) => followSetKey(tree, outline, nodeOf(field.path), ...names)}
+    below={(entry) => <Expression {...entry} language="javascript" />}
+  />
 );
 
 export function State(field: FieldProps): ReactNode {
@@ -209,6 +217,7 @@ export function State(field: FieldProps): ReactNode {
     <Entries
       {...field}
       blank={["key", { type: "string" }]}
+      carry={followStateKey}
       beside={(entry) => <ValueType {...inside(entry, "type")} />}
       below={first}
     />

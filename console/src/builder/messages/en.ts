@@ -70,6 +70,7 @@ export const en = {
     `${from} gives ${given}, but that port of ${to} takes ${taken}.`,
   refusals: {
     twice: "That edge is there already.",
+    taken: "That port has a dataset already. An Agent prompt gets more under Ports, in its settings.",
     cycle: "That would be a cycle. Only a Loop repeats, through its port next.",
   },
   flow: {} as Partial<AriaLabelConfig>,
@@ -117,6 +118,9 @@ export const en = {
   runUpTo: (node: string) => `Run up to ${node}`,
   reuse: (node: string, nodes: string) => `Up to ${node}, reuse the last outputs of ${nodes}`,
   runHint: "This runs once, and each call is charged.",
+  perRow: (node: string, rows: string) =>
+    `${node} has a dataset of ${plural(rows, "row")}, and may make a call for each.`,
+  noBudget: "The workflow has no budget.",
   cannotRun: "A viewer's key cannot start runs",
   message: "Message",
   messageHint: "Enter runs it. Shift+Enter starts a new line.",

@@ -64,6 +64,7 @@ export const ko: typeof en = {
   mismatch: (from, given, to, taken) => `${from}의 출력(${given})이 ${to}의 입력(${taken})과 맞지 않습니다.`,
   refusals: {
     twice: "이미 연결되어 있습니다.",
+    taken: "이미 데이터셋이 연결된 포트입니다. 에이전트 프롬프트는 설정의 데이터셋 포트에서 포트를 추가할 수 있습니다.",
     cycle: "순환이 생깁니다. 반복하려면 반복 노드의 next 포트에 연결하세요.",
   },
   flow: {
@@ -122,6 +123,8 @@ export const ko: typeof en = {
   runUpTo: (node) => `${node}까지 실행`,
   reuse: (node, nodes) => `${node}까지 실행할 때 ${nodes}의 지난 출력 재사용`,
   runHint: "한 번 실행하며, 호출마다 크레딧이 듭니다.",
+  perRow: (node, rows) => `${node} 노드의 데이터셋은 ${rows}행이며, 행마다 호출할 수 있습니다.`,
+  noBudget: "이 워크플로우에는 예산이 없습니다.",
   cannotRun: "뷰어 키로는 실행할 수 없습니다",
   message: "메시지",
   messageHint: "Enter로 실행, Shift+Enter로 줄 바꿈",

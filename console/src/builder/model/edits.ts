@@ -1,45 +1,10 @@
 // Changes to a workflow's graph. Each changes the tree of the text that `outline` was read from.
 
 import { type Document, isNode } from "yaml";
-import {
-  type FlowNode,
-  INPUT,
-  isDatasetPort,
-  joinEdge,
-  type Link,
-  type Outline,
-  type Point,
-  splitEdge,
-  usualPort,
-} from "./outline";
-import { type Language, renamed } from "./references";
-import {
-  append,
-  asList,
-  copyOf,
-  inline,
-  isMapping,
-  type Mapping,
-  nodeAt,
-  type Path,
-  renameKey,
-  set,
-  valueAt,
-} from "./yaml";
+import { type FlowNode, INPUT, joinEdge, type Link, type Outline, type Point, splitEdge, usualPort } from "./outline";
+import { append, asList, copyOf, inline, isMapping, type Mapping, nodeAt, set, valueAt } from "./yaml";
 
 type Ends = NonNullable<ReturnType<typeof splitEdge>>;
-
-const LANGUAGES: Record<string, Language | undefined> = {
-  template: "template",
-  templates: "template",
-  arguments: "template",
-  rows: "template",
-  path: "path",
-  cel: "cel",
-  cases: "cel",
-  javascript: "javascript",
-  scripts: "javascript",
-};
 
 export function place(tree: Document, name: string, { x, y }: Point): void {
   // A node that is no mapping would be written over.
@@ -48,7 +13,7 @@ export function place(tree: Document, name: string, { x, y }: Point): void {
 }
 
 /** Gives each edge the ends that `change` returns, or removes it for `undefined`. */
-function changeEdges(tree: Document, change: (ends: Ends, index: number) => Ends | undefined): void {
+export function changeEdges(tree: Document, change: (ends: Ends, index: number) => Ends | undefined): void {
   for (const [index, text] of [...asList(valueAt(tree, ["edges"])).entries()].reverse()) {
     const ends = splitEdge(text);
     const changed = ends && change(ends, index);
@@ -95,30 +60,4 @@ export function renamePart(tree: Document, node: string, side: "handle" | "port"
     if (ends[at] !== node || ends[at + 1] !== old) return ends;
     return name === undefined ? undefined : (ends.with(at + 1, name) as Ends);
   });
-}
-
-function* texts(value: unknown, path: Path): Generator<[string, Path]> {
-  if (typeof value === "string") yield [value, path];
-  else if (Array.isArray(value)) for (const [index, item] of value.entries()) yield* texts(item, [...path, index]);
-  else if (value && typeof value === "object") {
-    for (const [key, item] of Object.entries(value)) yield* texts(item, [...path, key]);
-  }
-}
-
-export function renameNode(tree: Document, outline: Outline, old: string, name: string): void {
-  for (const node of outline.nodes.values()) {
-    const ports = outline.edges.filter((edge) => edge.to === node.name).map((edge) => edge.port);
-    const hasColumns = ports.includes(node.ports.find(isDatasetPort)?.name ?? "");
-    const isSource = ports.length === 0 && node.gives.join() === "dataset";
-    for (const [key, { "x-widget": widget = "" }] of node.type.settings) {
-      const language = LANGUAGES[widget];
-      for (const [text, path] of language ? texts(node.settings[key], ["nodes", node.name, key]) : []) {
-        if (widget === "cases" && path.at(-1) === "name") continue;
-        const changed = renamed(text, language!, old, name, !hasColumns && !isSource);
-        if (changed !== text) set(tree, path, changed);
-      }
-    }
-  }
-  changeEdges(tree, ([from, handle, to, port]) => [from === old ? name : from, handle, to === old ? name : to, port]);
-  renameKey(tree, ["nodes", old], name);
 }

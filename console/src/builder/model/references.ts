@@ -1,4 +1,4 @@
-// How templates, CEL and JavaScript name a node, and the same texts after it is renamed.
+// How templates, CEL and JavaScript name a node or a key, and the same texts after it is renamed.
 
 import { tidy } from "./yaml";
 
@@ -49,10 +49,40 @@ function inJavaScript(code: string, old: string, name: string): string {
   );
 }
 
+/** `change` gets each path that a template names, or a bare path. */
+function inTemplate(text: string, language: Language, change: (path: string, isBare: boolean) => string): string {
+  if (language === "path" && !text.includes("{{")) return change(text, true);
+  return text.replace(/(?<!\\)\{\{([^{}\n]+)\}\}/g, (_, path: string) => `{{${change(path, false)}}}`);
+}
+
 /** Without `bareToo`, a template's `{{old}}` stays, since there it is a column or plain text. */
 export function renamed(text: string, language: Language, old: string, name: string, bareToo: boolean): string {
   if (language === "cel") return inCel(text, old, name);
   if (language === "javascript") return inJavaScript(text, old, name);
-  if (language === "path" && !text.includes("{{")) return inPath(text, old, name, true);
-  return text.replace(/(?<!\\)\{\{([^{}\n]+)\}\}/g, (_, path: string) => `{{${inPath(path, old, name, bareToo)}}}`);
+  return inTemplate(text, language, (path, isBare) => inPath(path, old, name, isBare || bareToo));
+}
+
+/** Renames the key that follows the steps of `owner`, as the `n` of `state.n` or of `state["n"]`. */
+export function withKeyRenamed(text: string, language: Language, owner: string[], old: string, name: string): string {
+  const isCode = language === "cel" || language === "javascript";
+  const step = String.raw`${isCode ? String.raw`\??\.${WORD}` : String.raw`\.[^.[]*`}|\[(?:${QUOTED}|\d+)\]`;
+
+  function inChain(chain: string, isCalled = false): string {
+    const parts: string[] = chain.match(new RegExp(`^(?:\`[^\`]*\`|[^.[${isCode ? "?" : ""}]+)|${step}`, "gu")) ?? [];
+    const names = parts.map((part) => tidy(part.replace(/^(\??\.|\[["']|`)|(["']\]|`)$/g, "")));
+    const first = Number(language === "javascript" && ["nodes", "globalThis"].includes(names[0]!));
+    const at = first + owner.length;
+    const isNamed = [...owner, old].every((wanted, index) => names[first + index] === wanted);
+    if (!isNamed || (isCalled && at === parts.length - 1) || parts.join("") !== chain) return chain;
+    const written = writePath(["_", name], language).slice(1);
+    const kept = parts[at]!.startsWith("?") ? `?.${written.replace(/^\./, "")}` : written;
+    return parts.with(at, kept + /\s*$/.exec(parts[at]!)![0]).join("");
+  }
+
+  if (!isCode) return inTemplate(text, language, (path) => inChain(path));
+  const head = language === "cel" ? `\`[^\`]*\`|${WORD}` : WORD;
+  const token = new RegExp(`((?<!\\.)\\.)?((?:${head})(?:${step})*)(?=(\\s*\\()?)|${QUOTED}|//.*`, "gu");
+  return text.replace(token, (all, dot?: string, chain?: string, call?: string) =>
+    chain && !dot ? inChain(chain, call !== undefined) : all,
+  );
 }

@@ -1,10 +1,21 @@
 // Which nodes may be connected, and what each can read. The server's check has the last word.
 
 import { withAdded } from "./catalog";
-import { BODY, type FlowEdge, type FlowNode, type Link, NEXT, type Outline, startOf, usualPort } from "./outline";
+import {
+  BODY,
+  type FlowEdge,
+  type FlowNode,
+  isDatasetPort,
+  type Link,
+  NEXT,
+  type Outline,
+  type Port,
+  startOf,
+  usualPort,
+} from "./outline";
 import { asMapping, tidy } from "./yaml";
 
-export type Refusal = "mismatch" | "twice" | "cycle";
+export type Refusal = "mismatch" | "twice" | "taken" | "cycle";
 
 /** The nodes that have ended when `name` runs, the nearest first. A loop's body counts from the loop on. */
 export function upstream(outline: Outline, name: string, throughLoops = true): string[] {
@@ -24,6 +35,14 @@ export function upstream(outline: Outline, name: string, throughLoops = true): s
   return [...found].slice(1);
 }
 
+/** Two datasets on one port would both arrive, and one be dropped, unless a branch decides between them. */
+function isTaken(outline: Outline, { from, to, port }: Link): boolean {
+  const isBranched = (name: string): boolean =>
+    [name, ...upstream(outline, name)].some((node) => outline.nodes.get(node)!.handles.length > 0);
+  const rivals = outline.edges.filter((edge) => edge.to === to && edge.port === port);
+  return rivals.some((edge) => !isBranched(edge.from)) && !isBranched(from);
+}
+
 /** Judges edges that leave one node. */
 export function judge(outline: Outline, from: string): (link: Link) => Refusal | undefined {
   const before = new Set([from, ...upstream(outline, from, false)]);
@@ -33,13 +52,17 @@ export function judge(outline: Outline, from: string): (link: Link) => Refusal |
     const takes = outline.nodes.get(to)?.ports.find((it) => it.name === port)?.takes;
     if (!takes?.some((payload) => gives.includes(payload))) return "mismatch";
     if (leaving.some((edge) => edge.handle === handle && edge.to === to && edge.port === port)) return "twice";
+    if (takes.join() === "dataset" && isTaken(outline, { from, handle, to, port })) return "taken";
     if (port === NEXT ? to === from : before.has(to)) return "cycle";
   };
 }
 
 /** The edge that a user means who connects two nodes and names no port. */
-export function usualLink(from: FlowNode, handle: string, to: FlowNode): Link {
-  return { from: from.name, handle, to: to.name, port: usualPort(from.gives, to)?.name ?? "" };
+export function usualLink(outline: Outline, from: FlowNode, handle: string, to: FlowNode): Link {
+  const isFree = (port: Port): boolean => !outline.edges.some((edge) => edge.to === to.name && edge.port === port.name);
+  const usual = usualPort(from.gives, to);
+  const free = usual && isDatasetPort(usual) ? to.ports.filter(isDatasetPort).find(isFree) : undefined;
+  return { from: from.name, handle, to: to.name, port: (free ?? usual)?.name ?? "" };
 }
 
 /**
@@ -50,13 +73,14 @@ export function attach(outline: Outline, name: string, after: string): { links?:
   const [node, anchor] = [outline.nodes.get(name)!, outline.nodes.get(after)!];
   const fits = (link: Link): boolean => !judge(outline, link.from)(link);
   const isSource = !node.gives.includes("value") && !node.ports.some((port) => port.takes.includes("dataset"));
-  if (isSource && fits(usualLink(node, "", anchor))) return { links: [usualLink(node, "", anchor)] };
+  const feed = usualLink(outline, node, "", anchor);
+  if (isSource && judge(outline, name)(feed) !== "mismatch") return fits(feed) ? { links: [feed] } : {};
 
   const leaving = (handle: string): FlowEdge[] =>
     outline.edges.filter((edge) => edge.from === after && edge.handle === handle);
   const isLast = (edge: FlowEdge): boolean => edge.port === NEXT || outline.nodes.get(edge.to)!.gives.length === 0;
   const handle = anchor.handles.find((it) => leaving(it).every(isLast)) ?? anchor.handles[0] ?? "";
-  const [first, old] = [usualLink(anchor, handle, node), leaving(handle)];
+  const [first, old] = [usualLink(outline, anchor, handle, node), leaving(handle)];
   if (!fits(first)) return {};
   const only = old.length === 1 && isLast(old[0]!) && !old[0]!.output ? old[0] : undefined;
   const goal = only ?? (handle === BODY && old.length === 0 ? { to: after, port: NEXT } : undefined);

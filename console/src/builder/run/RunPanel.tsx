@@ -1,12 +1,15 @@
 /** The chat box or form that starts a run, and how that run goes. */
 import { Anchor, Button, Checkbox, Group, Select, Stack, Text, Textarea, TextInput } from "@mantine/core";
 import { IconPlayerPlayFilled } from "@tabler/icons-react";
+import { useQuery } from "@tanstack/react-query";
 import type { KeyboardEvent, ReactNode } from "react";
 import { Link } from "react-router";
 import { Role } from "../../api/client";
-import { useRole } from "../../api/queries";
+import { datasetsQuery, useRole } from "../../api/queries";
+import { formatCount } from "../../parts/format";
 import { Empty, Failure } from "../../parts/states";
 import { useEditorState } from "../editor";
+import { primaryOf } from "../fields/datasets";
 import { useBuilder } from "../messages";
 import { isEnter } from "../small";
 import { Progress } from "./Progress";
@@ -19,7 +22,8 @@ function Input({ name, type }: { name: string; type: string }): ReactNode {
   function onKeyDown(event: KeyboardEvent): void {
     if (!isEnter(event) || (name ? !event.ctrlKey && !event.metaKey : event.shiftKey)) return;
     event.preventDefault();
-    if (!event.repeat) start();
+    // In an empty chat box, Enter is a slip.
+    if (!event.repeat && (name || input.get(name)?.trim())) start();
   }
   const shared = { label: name || t.message, value: input.get(name) ?? "" };
   if (type === "boolean")
@@ -39,6 +43,26 @@ function Input({ name, type }: { name: string; type: string }): ReactNode {
   );
 }
 
+/** One run of a workflow can buy a whole table, which its button does not show. */
+function PerRow(): ReactNode {
+  const t = useBuilder();
+  const outline = useEditorState((state) => state.outline);
+  const files = useEditorState((state) => state.content.files);
+  const datasets = useQuery(datasetsQuery).data;
+  const lines = [...outline.nodes.values()].flatMap(({ name, settings }) => {
+    const { id } = settings.model || settings.preset ? primaryOf(outline, files, name) : {};
+    const rows = datasets?.find((dataset) => dataset.id === id)?.rowCount ?? 0n;
+    return rows > 1n ? [t.perRow(name, formatCount(rows))] : [];
+  });
+  return (
+    lines.length > 0 && (
+      <Text size="xs" c="orange" className="plain-text">
+        {[...lines, ...(outline.file?.budget == null ? [t.noBudget] : [])].join(" ")}
+      </Text>
+    )
+  );
+}
+
 export function RunPanel(): ReactNode {
   const t = useBuilder();
   const trial = useTrial();
@@ -52,7 +76,8 @@ export function RunPanel(): ReactNode {
       {(formOf(outline) ?? [["", "string"]]).map(([field, type]) => (
         <Input key={field} name={field} type={type} />
       ))}
-      <Group gap="xs" wrap="nowrap">
+      <PerRow />
+      <Group gap="xs">
         <Button
           flex="none"
           leftSection={<IconPlayerPlayFilled size={14} />}

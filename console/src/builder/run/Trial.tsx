@@ -5,7 +5,9 @@ import { api, newIdempotencyKey, type Run, type Step } from "../../api/client";
 import { isTransient } from "../../api/errors";
 import { fetchSteps, isActive, showRun, useRun } from "../../api/runs";
 import { useEditor } from "../editor";
+import { useBuilder } from "../messages";
 import { startOf, type Outline } from "../model/outline";
+import { upstream } from "../model/wiring";
 import { asMapping, asText, isMapping } from "../model/yaml";
 import { saveNow } from "../sync";
 import { LightsContext, lightsOf } from "./lights";
@@ -65,7 +67,11 @@ export function TrialProvider({ children }: { children: ReactNode }): ReactNode 
       idempotencyKey: string;
     }) => {
       await saveNow(editor);
-      const { name, version, outline } = editor.getState();
+      const { name, version, outline, unbound } = editor.getState();
+      // The server would take the dataset that such a node had before.
+      const needed = node ? [node, ...upstream(outline, node)] : [...outline.nodes.keys()];
+      const [, missing] = unbound.find(([other]) => needed.includes(other)) ?? [];
+      if (missing) throw new Error(useBuilder.now().notUploaded(missing));
       const fields = (formOf(outline) ?? [[""]]).map(([field]) => ({ name: field, text: input.get(field) ?? "" }));
       const workflow = { name, version, draft: version === 0n, node, given: givenOf(kept), input: fields };
       const reply = await api.runs.submitRun({ workflow, idempotencyKey });

@@ -1,6 +1,9 @@
 /** What each node did in a run, from the run's steps. */
 import { createContext, useContext } from "react";
 import { RunState, type Run, type Step } from "../../api/client";
+import { formatCount } from "../../parts/format";
+import { isDataset } from "../../parts/MadeDataset";
+import { useCommon } from "../../parts/messages";
 import { asMapping, asText, isMapping, parse, type Mapping } from "../model/yaml";
 
 const MOST_PARSED_CHARS = 200_000;
@@ -22,12 +25,15 @@ export function readOutputs(json: string): Mapping | undefined {
   return json.length > MOST_PARSED_CHARS ? undefined : asMapping(parse(json).toJS());
 }
 
+const inBrief = (value: unknown): string =>
+  isDataset(value) ? `${useCommon.now().rows(formatCount(value.rows))} · ${value.columns.join(", ")}` : asText(value);
+
 function glimpseOf({ outputs, failure }: Light): string {
   const fields = Object.entries(readOutputs(outputs) ?? { outputs }).filter(([, value]) => value != null);
   // An answer's fields say more than the JSON that holds them.
   fields.sort(([, first], [, second]) => Number(isMapping(first)) - Number(isMapping(second)));
   const isOne = new Set(fields.map(([, value]) => value)).size === 1;
-  const text = isOne ? asText(fields[0]![1]) : fields.map(([key, value]) => `${key}: ${asText(value)}`).join(" · ");
+  const text = isOne ? inBrief(fields[0]![1]) : fields.map(([key, value]) => `${key}: ${inBrief(value)}`).join(" · ");
   return (failure || text).slice(0, GLIMPSE_CHARS);
 }
 
