@@ -1,12 +1,12 @@
 # From the repository's root: docker build --file deploy/Dockerfile --tag rowcall:0.1.0 .
 
-FROM docker.io/library/rust:1.95-trixie AS build
+FROM rust:1.95-trixie AS build
 WORKDIR /src
 COPY . .
 RUN --mount=type=cache,target=/usr/local/cargo/registry --mount=type=cache,target=/src/target \
     cargo build --release --locked --package rowcall && install --strip target/release/rowcall /rowcall
 
-FROM docker.io/library/debian:trixie-slim AS base
+FROM debian:trixie-slim AS base
 RUN apt-get update && apt-get install --yes --no-install-recommends ca-certificates python3 tini tzdata \
     && rm -rf /var/lib/apt/lists/*
 

@@ -65,7 +65,7 @@ services:
     depends_on: [coordinator]
 
   postgres:
-    image: docker.io/pgvector/pgvector:0.8.1-pg17
+    image: pgvector/pgvector:0.8.1-pg17
     restart: unless-stopped
     environment:
       POSTGRES_USER: rowcall
@@ -82,7 +82,7 @@ services:
       start_period: 1m
 
   redis:
-    image: docker.io/library/redis:8.2-alpine
+    image: redis:8.2-alpine
     restart: unless-stopped
     command: [redis-server, --save, "", --requirepass, "${REDIS_PASSWORD:?put one in .env}"]
 

@@ -217,11 +217,14 @@ pub struct Attend {
     /// Print the run's id and leave it to the server
     #[arg(long, conflicts_with = "timeout")]
     pub detach: bool,
+    /// For a command whose workflow is only its own means.
+    #[arg(skip)]
+    pub hides_steps: bool,
 }
 
 #[derive(clap::Args, Default)]
 pub struct Output {
-    /// .csv, .tsv, .xlsx, .jsonl or .parquet [default: standard output]
+    /// .csv, .tsv, .xlsx, .json, .jsonl or .parquet [default: standard output]
     #[arg(long = "output", short = 'o', value_name = "FILE")]
     pub path: Option<PathBuf>,
     /// Put no apostrophe before cells that a spreadsheet would run as formulas

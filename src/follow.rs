@@ -6,7 +6,7 @@ use anyhow::{Result, anyhow};
 use rowcall_proto::v1::{PauseRunRequest, Run, WatchRunRequest};
 use tokio::time::{sleep, timeout};
 
-use crate::{client::Client, progress::Progress, session::Session, show, signals::Signals, steps::Live};
+use crate::{args::Attend, client::Client, progress::Progress, session::Session, show, signals::Signals, steps::Live};
 
 /// How long the calls in flight, which are paid for anyway, get to finish.
 const GRACE_AFTER_INTERRUPT: Duration = Duration::from_secs(10);
@@ -18,18 +18,18 @@ pub struct Follower<'a> {
     pub signals: &'a mut Signals,
     /// Whether the run depends on this process, and so has to pause when the process leaves.
     pub is_ours: bool,
-    pub timeout: Option<Duration>,
+    pub args: &'a Attend,
 }
 
 impl Follower<'_> {
     /// Keeps `run` up to date, also where this fails.
     pub async fn follow(self, run: &mut Run) -> Result<()> {
         let client = self.session.client.patient();
-        let mut progress = (Progress::new(run), Live::default());
+        let mut progress = (Progress::new(run), Live::new(self.args.hides_steps));
         let (reason, grace) = tokio::select! {
             outcome = watch(&client, run, &mut progress) => return outcome,
             fault = self.session.broken() => return Err(anyhow!(fault)),
-            () = sleep(self.timeout.unwrap_or(Duration::MAX)) => ("it reached its --timeout", GRACE_AFTER_TIMEOUT),
+            () = sleep(self.args.timeout.unwrap_or(Duration::MAX)) => ("it reached its --timeout", GRACE_AFTER_TIMEOUT),
             () = self.signals.next() => match self.is_ours {
                 true => ("the command that ran it was interrupted", GRACE_AFTER_INTERRUPT),
                 false => return Ok(()),

@@ -100,14 +100,18 @@ fn text(run: &Run, number: usize, step: &Step, is_brief: bool) -> String {
 }
 
 /// Shows the steps of an agent or a workflow that runs once, as they come.
-#[derive(Default)]
 pub struct Live {
+    is_hidden: bool,
     shown: usize,
 }
 
 impl Live {
+    pub fn new(is_hidden: bool) -> Self {
+        Self { is_hidden, shown: 0 }
+    }
+
     pub async fn show(&mut self, client: &Client, run: &Run) -> Result<()> {
-        if (run.has_tools || run.is_workflow) && run.rows == 1 && run.steps as usize > self.shown {
+        if !self.is_hidden && (run.has_tools || run.is_workflow) && run.rows == 1 && run.steps as usize > self.shown {
             let steps = of_row(client, run, 1).await?;
             texts(run, &steps, self.shown, true).for_each(show::note);
             self.shown = steps.len();

@@ -8,7 +8,7 @@ pub fn tidy(name: &str) -> String {
     ComposingNormalizerBorrowed::new_nfc().normalize(name).into_owned()
 }
 
-/// The end of a message about an unknown name: the nearest of `known`, and what there is.
+/// The end of a message about an unknown name: the nearest of `known` if it is near, and what there is.
 pub fn suggest<'a>(unknown: &str, what: &str, known: impl Iterator<Item = &'a str> + Clone) -> String {
     const LISTED: usize = 20;
     let known = known.filter(|name| !name.is_empty());
@@ -26,5 +26,17 @@ pub fn suggest<'a>(unknown: &str, what: &str, known: impl Iterator<Item = &'a st
     if let Some(one_too_many) = listed.get_mut(LISTED) {
         *one_too_many = "…".to_owned();
     }
-    format!(" Did you mean `{}`? The {what} are: {}.", crate::one_line(nearest), listed.join(", "))
+    let is_near = distance(short(nearest)) <= (unknown.chars().count() / 2).max(2);
+    let guess = if is_near { format!(" Did you mean `{}`?", crate::one_line(nearest)) } else { String::new() };
+    format!("{guess} The {what} are: {}.", listed.join(", "))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_a_name_that_is_near_is_guessed() {
+        let suggest = |unknown| super::suggest(unknown, "columns", ["번호", "review"].into_iter());
+        assert_eq!(suggest("reveiws"), " Did you mean `review`? The columns are: 번호, review.");
+        assert_eq!(suggest("question"), " The columns are: 번호, review.");
+    }
 }

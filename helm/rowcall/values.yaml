@@ -82,7 +82,7 @@ files:
 postgres:
   # A Secret whose `url` is that of your own Postgres. Without one, the chart runs the one below.
   urlSecret: ""
-  image: docker.io/pgvector/pgvector:0.8.1-pg17
+  image: pgvector/pgvector:0.8.1-pg17
   storageClass: ""
   size: 20Gi
   resources:
@@ -92,7 +92,7 @@ postgres:
 redis:
   # A Secret whose `url` is that of your own Redis. Without one, the chart runs the one below.
   urlSecret: ""
-  image: docker.io/library/redis:8.2-alpine
+  image: redis:8.2-alpine
   resources:
     requests: { cpu: 100m, memory: 128Mi }
     limits: { memory: 1Gi }

@@ -62,7 +62,7 @@ pub async fn attend(
     let mut signals = Signals::listen()?;
     let is_ours = !session.client.is_remote() && start.disposition != Some(Disposition::Joined);
     let outcome = async {
-        Follower { session, signals: &mut signals, is_ours, timeout: args.timeout }.follow(&mut start.run).await?;
+        Follower { session, signals: &mut signals, is_ours, args }.follow(&mut start.run).await?;
         let client = session.client.patient();
         let extras = async {
             let output = deliver(&client, &start, args, json).await?;
@@ -79,8 +79,9 @@ pub async fn attend(
 
 pub async fn watch(session: &Session, id: &str, json: bool) -> Result<Exit> {
     let mut run = runs::get(&session.client, id).await?;
-    let outcome =
-        Follower { session, signals: &mut Signals::listen()?, is_ours: false, timeout: None }.follow(&mut run).await;
+    let outcome = Follower { session, signals: &mut Signals::listen()?, is_ours: false, args: &Attend::default() }
+        .follow(&mut run)
+        .await;
     Ok(conclude(&run, outcome.map(|()| Extras::default()), json))
 }
 

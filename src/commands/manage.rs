@@ -130,6 +130,11 @@ pub async fn models(client: &Client, json: bool) -> Result<()> {
     };
     let columns =
         ["model", "per_call", "per_million_input", "per_million_cached", "per_million_output", "max_output_tokens"];
+    if models.is_empty() && !json {
+        show::note(
+            "No model is configured. In the space `default`, openai/ID, anthropic/ID and the like need no configuration.",
+        );
+    }
     show::list(json, "models", &columns, models.into_iter().map(object).collect());
     Ok(())
 }

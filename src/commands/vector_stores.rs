@@ -41,7 +41,8 @@ pub async fn vector_store(session: &mut Session, action: args::VectorStore, json
                 ..Default::default()
             });
             let request = Request::of(SubmitRunRequest { workflow, ..Default::default() }, None);
-            return run::submit(session, request, &args::Attend::default(), json).await;
+            return run::submit(session, request, &args::Attend { hides_steps: true, ..Default::default() }, json)
+                .await;
         }
         args::VectorStore::Create { name, model } => {
             let request = CreateVectorStoreRequest { name, model: model.unwrap_or_default() };

@@ -140,3 +140,21 @@ fn the_page_comes_under_a_strict_policy_and_an_upload_is_one_web_request() {
     let size = u32::from_be_bytes(reply[1..5].try_into().unwrap()) as usize;
     assert_eq!(Dataset::decode(&reply[5..][..size]).unwrap().row_count, 3);
 }
+
+#[test]
+fn a_draft_keeps_an_upload_only_while_its_node_names_the_same_file() {
+    let provider = Provider::echo();
+    let (_project, mut servers) = BackEnd::Serve.project(&provider, 0, "");
+    let caller = Caller::new(servers.api(), ADMIN_KEY);
+    let upload = vec![Reference { port: "D".into(), dataset_id: caller.upload(numbered(1)).unwrap().id }];
+    let save = |revision, settings: &str, files| {
+        let source = format!("nodes: {{D: {{type: dataset, {settings}}}}}");
+        let request = SaveWorkflowRequest { name: "w".into(), source, files, revision };
+        caller.ask::<Workflow>("WorkflowService/SaveWorkflow", request).unwrap();
+        let request = GetWorkflowRequest { name: "w".into(), version: 0 };
+        caller.ask::<Workflow>("WorkflowService/GetWorkflow", request).unwrap().files
+    };
+    assert_eq!(save(0, "file: a.csv", upload.clone()), upload);
+    assert_eq!(save(1, "file: a.csv, description: Moved.", vec![]), upload);
+    assert_eq!(save(2, "file: b.csv", vec![]), []);
+}

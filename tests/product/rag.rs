@@ -47,7 +47,11 @@ pub fn with_vectors(
 fn documents_are_added_in_metered_parts_replaced_and_removed(back_end: BackEnd) {
     let (provider, embedder) = (Provider::echo(), embedder());
     let (project, _servers) = with_vectors(back_end, &provider, 0, "", &embedder);
-    let best = |query: &str| project.json(&format!("vector-store search fruit {query} --limit 1"))["output"].clone();
+    let best = |query: &str| {
+        let search = project.run(&format!("vector-store search fruit {query} --limit 1 --json")).exits(0);
+        assert!(!search.stderr.contains("Node "), "{}", search.stderr);
+        search.json()["output"].clone()
+    };
     std::fs::create_dir(project.path("docs")).unwrap();
     let filler =
         |number| format!("Paragraph {number} is about a pear. {}\n\n", "Nothing else is said here. ".repeat(10));

@@ -1,6 +1,6 @@
 //! Edges: what each names, and whether what it carries fits where it leads.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use rowcall_core::{names, one_line};
 
@@ -120,7 +120,13 @@ pub(crate) fn read(draft: &Draft<'_>, faults: &mut Faults) -> (Vec<Edge>, HashSe
         }
     }
     edges.sort_by_key(|edge| edge.index);
+    let (may_branch, mut sources) = (draft.nodes.iter().any(|node| !node.handles.is_empty()), HashMap::new());
     for edge in edges.iter().filter(|edge| matches!(edge.port, Port::Dataset(_))) {
+        let first = *sources.entry((edge.to, edge.port)).or_insert(edge.from);
+        if first != edge.from && !may_branch && draft.nodes[edge.from].role.is_some_and(Role::gives_dataset) {
+            let (text, first) = (edge.canonical(draft), &draft.nodes[first].name);
+            faults.add(edge.spot(draft), format!("`{text}`: that port has the dataset of `{first}` already"));
+        }
         if !may_carry_dataset(draft, &edges, edge.from) {
             let (text, from) = (edge.canonical(draft), &draft.nodes[edge.from].name);
             faults.gap(edge.spot(draft), format!("`{text}`: that port takes a dataset, and none comes into `{from}`"));

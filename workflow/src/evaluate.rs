@@ -71,6 +71,16 @@ impl<'w> View<'w, '_> {
     }
 
     /// The node's type decides, so that no model's answer can pass for a dataset.
+    /// Branches may share a port, but one dataset must not silently take another's place.
+    fn dataset_at(&self, port: &str, links: &[Link]) -> Result<Option<Value>, String> {
+        let mut came = links.chunks(1).filter_map(|link| self.dataset(self.origin(link)));
+        let first = came.next();
+        match came.any(|other| Some(other) != first) {
+            true => Err(format!("two datasets came to the port `{port}`")),
+            false => Ok(first),
+        }
+    }
+
     fn dataset(&self, origin: Option<Origin>) -> Option<Value> {
         let node = origin
             .map(|origin| origin.node)
@@ -121,7 +131,7 @@ impl<'w> View<'w, '_> {
             Op::Script(script) => self.script(script),
             Op::Agent { prompt, system, ports } => {
                 let dataset = |(port, links): &(String, Vec<Link>)| {
-                    self.dataset(self.origin(links)).ok_or_else(|| format!("no dataset came to the port `{port}`"))
+                    self.dataset_at(port, links)?.ok_or_else(|| format!("no dataset came to the port `{port}`"))
                 };
                 object([
                     ("prompt", prompt.fill_for_child(self, room)?.into()),
@@ -131,7 +141,7 @@ impl<'w> View<'w, '_> {
             }
             Op::Python { code, dataset, state } => object([
                 ("code", code.as_str().into()),
-                ("dataset", self.dataset(self.origin(dataset)).unwrap_or_default()),
+                ("dataset", self.dataset_at("dataset", dataset)?.unwrap_or_default()),
                 ("globals", object([("input", self.root(Root::Input).clone()), ("state", self.state(state))])),
             ]),
         };

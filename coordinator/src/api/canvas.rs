@@ -95,7 +95,7 @@ impl Api {
         let mut locked = spaces::lock(&self.shared.store, context.home()).await?;
         let (mut canvas, before) = open(&mut locked.db, context).await?;
         let source = change(&before.source).map_err(refused)?;
-        let file = with_datasets(&mut locked.db, context.home(), source, &[], &before.files).await?;
+        let file = with_datasets(&mut locked.db, context.home(), source, &[], &before).await?;
         if file != before {
             stored::save_draft(&mut locked, &mut canvas, &file).await?;
         }

@@ -57,18 +57,25 @@ pub async fn find_workflow(db: &mut Db, caller: &Caller, name: &str) -> Result<(
     shown.ok_or_else(|| Error::NotFound("workflow", name.to_owned()))
 }
 
-/// The file with the dataset of each node that has one, so that those are kept. `given` come before `earlier`.
+/// The file with the dataset of each node that has one, so that those are kept. `given` come first. A node keeps its
+/// `earlier` one only while it names the same path.
 pub async fn with_datasets(
     db: &mut Db,
     space: &str,
     source: String,
     given: &[Reference],
-    earlier: &[Reference],
+    earlier: &WorkflowFile,
 ) -> Result<WorkflowFile> {
     workflows::check_size(&source)?;
-    let mut files = Vec::new();
+    let (mut files, named_before) =
+        (Vec::new(), if earlier.files.is_empty() { Vec::new() } else { edit::files(&earlier.source) });
     for (node, path, id) in edit::files(&source) {
-        let bound = given.iter().chain(earlier).find(|file| file.port == node).filter(|_| path.is_some());
+        let is_same = named_before.iter().any(|before| before.0 == node && before.1 == path);
+        let bound = given
+            .iter()
+            .chain(earlier.files.iter().filter(|_| is_same))
+            .find(|file| file.port == node)
+            .filter(|_| path.is_some());
         if let Some(dataset_id) = bound.map(|file| file.dataset_id.clone()).or(id) {
             find(db, space, &dataset_id).await?;
             files.push(Reference { port: node, dataset_id });
@@ -95,7 +102,7 @@ impl Api {
         let mut locked = spaces::lock(&self.shared.store, &caller.space).await?;
         let mut workflow = self.draft_to_edit(&mut locked.db, caller, &request.name).await?;
         let earlier = draft(&mut locked.db, &workflow).await?;
-        let file = with_datasets(&mut locked.db, &caller.space, request.source, &request.files, &earlier.files).await?;
+        let file = with_datasets(&mut locked.db, &caller.space, request.source, &request.files, &earlier).await?;
         // Saving the same again overwrites nothing, and so a request is safe to repeat.
         if file != earlier || workflow.revision == 0 {
             check_revision(&workflow, request.revision)?;
@@ -117,7 +124,9 @@ impl Api {
         let (mut file, asked) = (draft(&mut locked.db, &workflow).await?, request.visibility());
         let before = file.clone();
         if !request.source.is_empty() {
-            file = with_datasets(&mut locked.db, &caller.space, request.source, &request.files, &[]).await?;
+            file =
+                with_datasets(&mut locked.db, &caller.space, request.source, &request.files, &WorkflowFile::default())
+                    .await?;
         }
         workflows::parse(&file.source, "", "")?;
         let is_bound = |node: &String| file.files.iter().any(|file| file.port == *node);

@@ -67,7 +67,8 @@ async fn until<T>(mut look: impl FnMut() -> Option<T>) -> T {
 /// Code that says where it is, by a file named for its process, and waits for a file named `go`.
 const WAIT: &str = "
 import os, time
-open(f'{os.getpid()}.pid', 'w').close()
+open('closed-first', 'w').close()
+os.rename('closed-first', f'{os.getpid()}.pid')
 while not os.path.exists('go'):
     time.sleep(0.01)
 ";

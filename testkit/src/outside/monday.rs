@@ -83,11 +83,6 @@ impl Monday {
     pub fn replays(&self) -> usize {
         lock(&self.state).replays
     }
-
-    /// As after 30 minutes: a repeat is carried out again.
-    pub fn forget_keys(&self) {
-        lock(&self.state).replies.clear();
-    }
 }
 
 impl Deref for Monday {

@@ -170,3 +170,22 @@ edges: [S -> L, L -> C, D -> C, C.a -> A.dataset, A -> E]";
     });
     assert_eq!(run.failure(), "node `A`: no dataset came to the port `dataset`");
 }
+
+#[test]
+fn two_datasets_share_a_port_only_if_a_branch_decides_between_them() {
+    let text = "
+nodes:
+  S: {type: start}
+  G: {type: agent_prompt, model: m, prompt: '{{q}}'}
+  A: {type: dataset, rows: [{q: a}]}
+  B: {type: dataset, rows: [{q: b}]}
+  E: {type: end}
+edges: [S -> G, A -> G.dataset, B -> G.dataset, G -> E]";
+    let faults = rowcall_workflow::Workflow::parse(text).err().unwrap();
+    assert_eq!(faults[0].message, "`B -> G.dataset`: that port has the dataset of `A` already");
+    let condition =
+        "  C: {type: condition, cases: [{name: both, when: userMessage == 'both'}]}\nedges: [S -> C, C.both -> B, ";
+    let branched = text.replace("edges: [", condition);
+    assert_eq!(run(&branched, &["one"]).call("G")["datasets"], json!([dataset("A")]));
+    assert!(run(&branched, &["both"]).failure().ends_with("two datasets came to the port `dataset`"));
+}
