@@ -292,6 +292,7 @@ impl Desk {
             term: self.last_order.0,
             order: self.last_order.1,
             providers: self.callees.capacities(self.slots),
+            running: self.lanes.iter().map(|(name, lane)| (name.clone(), lane.running)).collect(),
             host: self.host.clone(),
             version: env!("CARGO_PKG_VERSION").to_owned(),
             toolkit,

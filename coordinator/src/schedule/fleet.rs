@@ -103,6 +103,12 @@ impl Fleet {
         let was_greeted = worker.is_greeted;
         worker.is_greeted = heartbeat.term == self.term && heartbeat.order > worker.known_since_order;
         if worker.is_greeted && !was_greeted {
+            // It has read a share of 0, so this is the most that it has in flight. Its leases count the jobs that
+            // wait too, and a share made of those could be above what the earlier leader had left it.
+            for (name, lane) in &mut worker.lanes {
+                lane.ceiling =
+                    heartbeat.running.get(name).map_or(lane.ceiling, |&calls| lane.ceiling.min(calls as usize));
+            }
             tracing::info!(worker = format!("{id:x}"), host = worker.host, "a worker is ready");
         }
         Some(worker)
@@ -287,5 +293,23 @@ impl Fleet {
             orders.push((id, Order { version: QUEUE_VERSION, term, number, recorded, shares, ..order }));
         }
         orders
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_new_leader_raises_no_share_while_another_worker_still_uses_the_room() {
+        let mut fleet = Fleet::new(7);
+        for (id, running, leased) in [(1, 10, 10), (2, 2, 4)] {
+            fleet.hear_of(id, 0).lanes.insert("m".into(), Lane { ceiling: leased, leased, ..Lane::default() });
+            let (providers, running) = ([("lab".into(), 100)].into(), [("m".into(), running)].into());
+            fleet.note_heartbeat(id, &Heartbeat { term: 7, order: 1, providers, running, ..Heartbeat::default() });
+        }
+        let lanes = fleet.share("m", "lab", 12, |_| false);
+        let shares: Vec<_> = lanes.iter().map(|(id, lane)| (*id, lane.share, lane.ceiling)).collect();
+        assert_eq!(shares, [(1, 6, 10), (2, 2, 2)]);
     }
 }
