@@ -138,6 +138,6 @@ def test_versions_agree():
     version, rust = (re.search(rf'^{key} = "(.*)"', cargo, re.MULTILINE)[1] for key in ("version", "rust-version"))
     assert pod(render(), "worker")["spec"]["containers"][0]["image"] == f"rowcall:{version}"
     assert f"rowcall:{version}}}" in (ROOT / "deploy/compose.yaml").read_text()
-    assert f"/rust:{rust}-" in (ROOT / "deploy/Dockerfile").read_text()
+    assert f"FROM rust:{rust}-" in (ROOT / "deploy/Dockerfile").read_text()
     tested = (ROOT / "requirements-dev.txt").read_text().splitlines()
     assert re.search("^pandas==.*", (ROOT / "deploy/requirements.txt").read_text(), re.MULTILINE)[0] in tested

@@ -193,5 +193,5 @@ fn a_check_stops_at_its_limit_of_faults() {
     let names: String = (0..5_000).map(|n| format!("{{{{x{n}}}}}")).collect();
     let faults = faults(&REFINE.replace("{{LLM.result}}", &names));
     assert_eq!((faults.len(), &*faults[2_000]), (2_001, "line 13: the check stops after 2000 faults"));
-    assert_eq!(faults.iter().filter(|fault| fault.contains("Did you mean")).count(), 100);
+    assert_eq!(faults.iter().filter(|fault| fault.contains("The nodes are")).count(), 100);
 }
